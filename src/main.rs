@@ -10,6 +10,7 @@ mod memgraph;
 mod model;
 mod rules;
 mod runtime;
+mod text;
 
 fn main() -> std::process::ExitCode {
     cli::main()

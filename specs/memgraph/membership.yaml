@@ -34,6 +34,11 @@ facts:
   coordinators_outdated:
     doc: Outdated coordinator pods.
     count: {set: coordinator, revision: outdated}
+  coordinators_in_flux:
+    doc: Coordinators that are stopping, or are declared and not listed yet.
+    count:
+      - {set: coordinator, pod: terminating}
+      - {set: coordinator, wanted: declared, registration: [absent, unknown]}
   unregistered:
     doc: Declared members that the leader does not list.
     count: {wanted: declared, registration: [absent, unknown]}
@@ -70,7 +75,7 @@ outcomes:
     reasons:
       WorkloadsNotReady:
         doc: A pod is missing or not ready.
-        help: If it lasts, read that pod's events and log.
+        help: If it lasts, read that pod's events and log. If only a new template can mend it, delete the pod.
       CoordinatorUnreachable:
         doc: No coordinator gives an answer.
         help: Check the coordinators' logs, the licence, the TLS certificate, and that the operator can reach port 7687.
@@ -116,6 +121,11 @@ invariants:
       missing_pods: 0
       data_unready: {max: 1}
       coordinators_unready: {max: 1}
+  old-data-joins-a-steady-raft:
+    doc: A new leader that finds no MAIN promotes one of the instances listed so far, which may be stale.
+    outcome: register
+    when: {history: used, mains: 0, next.set: data}
+    requires: {coordinators_in_flux: 0}
   readdress-only-the-misaddressed:
     doc: Only a declared member's wrong address is changed.
     outcome: readdress

@@ -120,7 +120,7 @@ outcomes:
       AwaitingApproval:
         doc: The roll is supervised and has reached the MAIN.
         help: Set the annotation rollbook.io/approve to the revision in the message.
-  fence: {doc: Stop writes ahead of the MAIN's restart., acts_on: cluster}
+  fence: {doc: Stop writes ahead of the MAIN's deletion., acts_on: cluster}
   replace: {doc: Delete an outdated pod that serves nothing., acts_on: next}
   restart: {doc: Delete an outdated pod that serves., acts_on: next}
 
@@ -131,15 +131,15 @@ invariants:
     requires: {templates: settled, paused: no, next.pod: [ready, degraded, unready]}
   one-at-a-time:
     doc: A serving pod goes only while every other pod of either set is ready.
-    outcome: [restart, fence]
+    outcome: restart
     requires: {others_down: 0}
   never-on-unknown:
     doc: A serving pod goes only when a believed leader says what it is.
-    outcome: [restart, fence]
+    outcome: restart
     requires: {view: established, next.role: [replica, main, follower, leader]}
   scale-first:
     doc: A scale's handover and a roll's failover must never move the MAIN at once.
-    outcome: [restart, fence]
+    outcome: restart
     requires: {membership: settled}
   replica-needs-a-main:
     doc: While the MAIN is down, a replica may be the only copy left.
@@ -169,7 +169,23 @@ invariants:
   fence-only-before-the-main:
     doc: A fence stops all writes, so it goes up only when asked for and the MAIN can go next.
     outcome: fence
-    requires: {fencing: yes, next.role: main, survivors: {min: 1}, approval: [not_required, granted], read_only: unset}
+    requires:
+      - &fence {fencing: yes, next.role: main, read_only: unset, next.pod: unready, next.health: [down, unknown]}
+      - <<: *fence
+        next.pod: [ready, degraded]
+        next.health: up
+        view: established
+        membership: settled
+        others_down: 0
+        survivors: {min: 1}
+        approval: [not_required, granted]
+  a-down-main-goes-behind-its-fence:
+    doc: It may start again just ahead of its deletion, and take a write that the replicas miss.
+    outcome: replace
+    when: {fencing: yes, history: used, data: {not: 1}, next.set: data, next.pod: unready}
+    requires:
+      - {next.role: main, read_only: set}
+      - {next.role: {not: main}, view: [established, fresh]}
   coordinator-keeps-quorum:
     doc: A coordinator goes only while the others are up and no failover is needed.
     outcome: restart
@@ -243,13 +259,18 @@ invariants:
   a-fixed-template-resumes:
     doc: Nothing else replaces a pod under OnDelete, so a pod that a bad template took down must go.
     when:
-      templates: settled
-      membership: [settled, waiting]
-      paused: no
-      next.pod: unready
-      next.health: [down, unknown]
-      data_in_doubt: 0
-      coordinators_in_doubt: 0
+      - &down
+        templates: settled
+        membership: [settled, waiting]
+        paused: no
+        fencing: no
+        next.pod: unready
+        next.health: [down, unknown]
+        data_in_doubt: 0
+        coordinators_in_doubt: 0
+      - {<<: *down, fencing: yes, next.set: coordinator, next.role: {not: main}}
+      - {<<: *down, fencing: yes, view: established, next.role: {not: main}}
+      - {<<: *down, fencing: yes, view: established, read_only: set}
     always: replace
   a-pod-that-never-joined-does-not-stay:
     doc: It cannot be registered while it is not ready, and a MAIN may be chosen only once it is registered.

@@ -6,22 +6,37 @@ facts:
   fence_ours:
     doc: The status records that the operator raised a write fence in this roll.
     values: [yes, no]
+  fence_in_flight:
+    doc: That fence has not been seen yet, and was asked for so recently that it may still commit.
+    values: [yes, no]
   fence_needed:
-    doc: The roll decision of this pass raises the fence, waits for it, or restarts the MAIN.
+    doc: The roll decision of this pass raises the fence, waits for it, or deletes the MAIN's pod.
     values: [yes, no]
   settings:
     doc: The coordinator settings in the spec against the live ones.
     values: [match, differ, unknown]
-  volumes:
-    doc: The worst of the declared pods' claims, against the sizes in the spec.
-    values: [sufficient, too_small, growing, infeasible, unknown]
+  claims_too_small:
+    doc: A declared pod's claim asks for less than the spec.
+    values: [yes, no]
+  claims_infeasible:
+    doc: The storage driver has given up on growing one.
+    values: [yes, no]
+  claims_growing:
+    doc: One asks for enough, and has less so far.
+    values: [yes, no]
+  claims_unbound:
+    doc: One is not bound yet, so its size is unknown.
+    values: [yes, no]
   stopping_mains:
     doc: The MAIN, if its pod is being deleted. It accepts writes until it has stopped.
     count: {role: main, pod: terminating}
 
 texts:
   setting: The first setting that differs.
-  claim: The claim that the fact volumes describes.
+  small_claim: The first claim that is too small.
+  infeasible_claim: The first that cannot grow.
+  growing_claim: The first that is growing.
+  unbound_claim: The first that is not bound.
 
 outcomes:
   settled: {doc: Settings and volumes are those of the spec.}
@@ -57,13 +72,13 @@ invariants:
   grow-only-what-is-too-small:
     doc: Asking again would hide why a claim does not grow.
     outcome: grow
-    requires: {volumes: too_small}
+    requires: {claims_too_small: yes}
   settled-means-applied:
     doc: A rollout succeeds only on this outcome.
     outcome: settled
-    requires: {settings: match, volumes: sufficient}
+    requires: {settings: match, claims_too_small: no, claims_infeasible: no, claims_growing: no, claims_unbound: no}
   no-success-behind-a-fence:
     doc: A cluster that the operator has made read-only is not finished.
     outcome: settled
     when: {fence_ours: yes}
-    requires: {read_only: unset}
+    requires: {read_only: unset, fence_in_flight: no}

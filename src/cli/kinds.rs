@@ -12,7 +12,7 @@ use crate::{
     runtime::preview::{Files, Forecast, Preview, Situation},
 };
 
-static KINDS: LazyLock<[Kind; 2]> = LazyLock::new(|| [Kind::of::<druid::Operated>(), Kind::of::<memgraph::Memgraph>()]);
+static KINDS: LazyLock<[Kind; 2]> = LazyLock::new(|| [Kind::of::<druid::Driver>(), Kind::of::<memgraph::Driver>()]);
 
 /// One database, for code that handles resources as JSON. An `Err` names the field at fault.
 pub(super) struct Kind {

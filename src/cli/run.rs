@@ -59,7 +59,7 @@ enum LogFormat {
 struct Namespaces(Vec<String>);
 
 fn duties() -> Vec<Duty> {
-    vec![Duty::of::<crate::druid::Operated>(), Duty::of::<crate::memgraph::Memgraph>()]
+    vec![Duty::of::<crate::druid::Driver>(), Duty::of::<crate::memgraph::Driver>()]
 }
 
 pub(super) async fn run(args: Args) -> anyhow::Result<ExitCode> {

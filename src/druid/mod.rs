@@ -18,15 +18,18 @@ pub(crate) use api::Druid;
 use kube::api::ObjectMeta;
 pub(crate) use render::objects as render;
 
-use crate::runtime::{Children, Database, Kind, Pass, Plan, ReadsObject, Result};
+use crate::{
+    lifecycle::Builds,
+    runtime::{Children, Database, Kind, Pass, Plan, ReadsObject, Result, is_set},
+};
 
 const FINALIZER: &str = "deletepvc.finalizers.druid.apache.org";
 const IGNORED: &str = "druid.apache.org/ignored";
 
 /// Druid, as the loop sees it.
-pub(crate) struct Operated;
+pub(crate) struct Driver;
 
-impl Database for Operated {
+impl Database for Driver {
     type Resource = Druid;
     type Status = api::DruidStatus;
     type Memory = observe::Memory;
@@ -47,7 +50,8 @@ impl Database for Operated {
         Kind::HorizontalPodAutoscaler,
         Kind::Ingress,
     ];
-
+    const CONFIRMED: &'static [Kind] =
+        &[Kind::Pod, Kind::StatefulSet, Kind::Deployment, Kind::PersistentVolumeClaim, Kind::ConfigMap];
     const READS_CONFIG_MAP: Option<ReadsObject<Druid>> = Some(observe::reads_config_map);
 
     fn status(druid: &Druid) -> Option<&Self::Status> {
@@ -71,6 +75,10 @@ impl Database for Operated {
         decide::plan(snapshot)
     }
 
+    async fn read_builds(pass: &Pass<'_>, snapshot: &Self::Snapshot, _: &mut Self::Memory) -> Builds {
+        observe::read_builds(pass, snapshot).await
+    }
+
     async fn act(
         pass: &Pass<'_>,
         snapshot: &Self::Snapshot,
@@ -87,10 +95,6 @@ impl Database for Operated {
     fn ignores(meta: &ObjectMeta) -> bool {
         is_set(meta, IGNORED)
     }
-}
-
-fn is_set(meta: &ObjectMeta, annotation: &str) -> bool {
-    meta.annotations.as_ref().and_then(|all| all.get(annotation)).is_some_and(|value| value == "true")
 }
 
 fn has_finalizer(meta: &ObjectMeta, finalizer: &str) -> bool {

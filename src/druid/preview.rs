@@ -7,10 +7,10 @@ use std::{cmp::Reverse, sync::Arc};
 use kube::ResourceExt;
 
 use super::{
-    Druid, Operated,
+    Driver, Druid,
     api::given,
     decide, facts, observe, render, report,
-    snapshot::{Cluster, Group, ordinal},
+    snapshot::{Group, Observation, ordinal},
 };
 use crate::{
     rules::druid::roll::{self, Health, Image, Member, Rollout, Template},
@@ -20,7 +20,7 @@ use crate::{
     },
 };
 
-impl Preview for Operated {
+impl Preview for Driver {
     const COLUMNS: &'static [&'static str] = &["node_type", "template", "rollout", "health"];
 
     fn config_maps(druid: &Druid) -> Vec<(String, String)> {
@@ -41,10 +41,10 @@ impl Preview for Operated {
         let mistake = render::check(&situation.wanted).err();
         let (druid, children) = (Arc::new(situation.wanted), situation.surroundings.children);
         let mut snapshot = observe::assemble(druid, children, situation.files);
-        snapshot.cluster.invalid = mistake.or(snapshot.cluster.invalid);
-        let decisions = decide::decide(&snapshot.cluster);
+        snapshot.observation.invalid = mistake.or(snapshot.observation.invalid);
+        let decisions = decide::decide(&snapshot.observation);
         let mut forecast = Forecast { evidence: report::evidence(&snapshot, &decisions), ..Forecast::default() };
-        if snapshot.cluster.invalid.is_some() {
+        if snapshot.observation.invalid.is_some() {
             return forecast;
         }
 
@@ -52,21 +52,21 @@ impl Preview for Operated {
         forecast.steps = upkeep.filter(|step| !matches!(step.action, "roll" | "close")).collect();
         let kept = snapshot.objects.values().flat_map(|objects| &objects.kept);
         forecast.notes = kept.map(|field| format!("{field} is fixed at creation, so the live value stays.")).collect();
-        for leftover in std::mem::take(&mut snapshot.cluster.leftovers) {
+        for leftover in std::mem::take(&mut snapshot.observation.leftovers) {
             let meta = leftover.meta;
-            if matches!(meta.kind, Kind::StatefulSet | Kind::Deployment) && snapshot.cluster.owns(&meta) {
+            if matches!(meta.kind, Kind::StatefulSet | Kind::Deployment) && snapshot.observation.owns(&meta) {
                 let note = format!("The {:?} {} is no longer in the spec, and is removed.", meta.kind, meta.name);
                 forecast.notes.push(note);
             }
         }
         // Claims grow beside the roll.
-        snapshot.cluster.claims.clear();
-        roll_groups(snapshot.cluster, &mut forecast);
+        snapshot.observation.claims.clear();
+        roll_groups(snapshot.observation, &mut forecast);
         forecast
     }
 }
 
-fn roll_groups(mut cluster: Cluster, forecast: &mut Forecast) {
+fn roll_groups(mut cluster: Observation, forecast: &mut Forecast) {
     let mut members = facts::members(&cluster);
     for member in members.iter_mut().filter(|it| it.template == Template::Missing) {
         settle(member, Rollout::Idle);

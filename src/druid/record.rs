@@ -20,6 +20,9 @@ pub(crate) struct Record {
     /// The group has not been fully ready since it was given this template.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub turn: bool,
+    /// A Deployment's generation when its turn was closed. That write began the next, and changed no spec.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub closed_at: Option<i64>,
     /// The spec's count when it was last acted on. The live count may have been set by others since.
     pub replicas: u32,
     #[serde(skip_serializing_if = "std::ops::Not::not")]

@@ -69,7 +69,7 @@ pub(super) fn conditions(snapshot: &Snapshot, decisions: &Decisions) -> Vec<Find
 
 /// The Go operator's fields.
 pub(super) fn status(snapshot: &Snapshot, decisions: &Decisions) -> DruidStatus {
-    let (cluster, children) = (&snapshot.cluster, &snapshot.children);
+    let (cluster, children) = (&snapshot.observation, &snapshot.children);
     let names = |kind: Kind| {
         let workloads = children.workloads.iter().map(|workload| &workload.meta);
         let all = workloads.chain(children.others.iter().map(|meta| &**meta));
@@ -111,7 +111,7 @@ fn name(meta: &Meta) -> String {
 }
 
 pub(super) fn evidence(snapshot: &Snapshot, decisions: &Decisions) -> Evidence {
-    let (cluster, spec) = (&snapshot.cluster, &snapshot.druid.spec);
+    let (cluster, spec) = (&snapshot.observation, &snapshot.resource.spec);
     let figures = |member: &Member<usize>| figures(&cluster.groups[member.target], member);
     let figures: Vec<_> = decisions.members.iter().map(figures).collect();
     let refusal = cluster.dynamic.iter().find_map(|config| match &config.live {
@@ -133,7 +133,7 @@ pub(super) fn evidence(snapshot: &Snapshot, decisions: &Decisions) -> Evidence {
         updated_pods: figures.iter().fold(0, |sum, it| sum.saturating_add(it.updated)),
         total_pods: figures.iter().fold(0, |sum, it| sum.saturating_add(it.desired)),
         lag: None,
-        builds: refusal.unwrap_or_else(|| snapshot.builds.clone()),
+        builds: refusal.unwrap_or_default(),
         figures,
     }
 }

@@ -12,19 +12,16 @@ use super::{
     record::Record,
     render::Fitted,
 };
-use crate::{
-    lifecycle::Builds,
-    runtime::{
-        Children, Kind, Manifest,
-        children::{Claim, Meta, Pod, Workload},
-    },
+use crate::runtime::{
+    Children, Kind, Manifest,
+    children::{Claim, Meta, Pod, Workload},
 };
 
 pub(crate) struct Snapshot {
-    pub druid: Arc<Druid>,
+    pub resource: Arc<Druid>,
     pub children: Children,
     /// All that the facts are made from.
-    pub cluster: Cluster,
+    pub observation: Observation,
     pub common_config: Option<Manifest>,
     pub common_properties: String,
     /// The rendered objects, by workload name.
@@ -33,11 +30,10 @@ pub(crate) struct Snapshot {
     pub inputs: Option<String>,
     /// A digest of every container's image.
     pub images: String,
-    pub builds: Builds,
 }
 
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Cluster {
+pub(crate) struct Observation {
     pub name: String,
     pub uid: String,
     /// Unix seconds.
@@ -134,6 +130,14 @@ pub(crate) enum LiveConfig {
     Refused(String),
 }
 
+impl Snapshot {
+    /// Whether an object was last applied just as it is rendered now.
+    pub(super) fn is_applied(&self, manifest: &Manifest) -> bool {
+        let live = self.children.find(manifest.kind, &manifest.name);
+        live.is_some_and(|live| live.applied.as_ref() == Some(&manifest.digest))
+    }
+}
+
 impl Group {
     /// The count that the workload is heading for.
     pub(super) fn size(&self) -> u32 {
@@ -141,7 +145,7 @@ impl Group {
     }
 }
 
-impl Cluster {
+impl Observation {
     pub(super) fn owns(&self, object: &Meta) -> bool {
         object.owner.as_ref() == Some(&self.uid)
     }

@@ -138,5 +138,5 @@ impl Status {
 
 /// As much of a text as the status takes.
 pub(super) fn clip(text: &str) -> &str {
-    &text[..text.floor_char_boundary(MESSAGE_BYTES)]
+    crate::text::clip(text, MESSAGE_BYTES)
 }

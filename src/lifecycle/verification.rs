@@ -85,5 +85,5 @@ fn is_git_revision(text: &str) -> bool {
 }
 
 fn clip(build: &str) -> &str {
-    &build[..build.floor_char_boundary(BUILD_BYTES)]
+    crate::text::clip(build, BUILD_BYTES)
 }

@@ -5,12 +5,16 @@ use std::time::Instant;
 use super::{
     client::literal,
     names,
-    observation::{READ_ONLY, Seat, Seen},
-    observe::{Memory, Snapshot, kubernetes},
+    observe::{Memory, kubernetes},
+    snapshot::{READ_ONLY, Seat, Seen, Snapshot},
 };
 use crate::{
-    rules::memgraph::{cluster::Set, membership, roll, upkeep},
-    runtime::{Error, Kind, Pass, Result, claims::Size},
+    rules::{
+        Verdict,
+        memgraph::{cluster::Set, membership, roll, upkeep},
+        runtime::agenda::Work,
+    },
+    runtime::{Caution, Error, Kind, Pass, Result, Step, claims::Size},
 };
 
 #[derive(Debug)]
@@ -30,13 +34,51 @@ pub(crate) enum Action {
     Grow(upkeep::Grow),
 }
 
+impl Action {
+    pub(super) fn step(self, verdict: Verdict) -> Step<Self> {
+        let member = |done, failed| [done, failed, "RegistrationFailed"];
+        let setting = |done| [done, "SettingRejected", "SettingsRejected"];
+        let is_data = |seen: &Seen| seen.seat.set == Set::Data;
+        let [done, failed, blocked] = match &self {
+            Self::Restart(_) | Self::Replace(_) => ["PodRestarted", "PodRestartRefused", "ApplyFailed"],
+            Self::Fence(_) => setting("WritesFenced"),
+            Self::Register(it) if is_data(it.target()) => member("InstanceRegistered", "InstanceRegistrationRefused"),
+            Self::Register(_) => member("CoordinatorAdded", "CoordinatorAdditionRefused"),
+            Self::Readdress(_) => member("BoltServerUpdated", "BoltServerUpdateRefused"),
+            Self::Promote(_) => member("MainPromoted", "MainPromotionRefused"),
+            Self::HandOver(_) => member("MainDemoted", "MainDemotionRefused"),
+            Self::Abdicate(_) => member("LeadershipYielded", "LeadershipYieldRefused"),
+            Self::Unregister(it) if is_data(it.target()) => {
+                member("InstanceUnregistered", "InstanceUnregistrationRefused")
+            }
+            Self::Unregister(_) => member("CoordinatorRemoved", "CoordinatorRemovalRefused"),
+            Self::Shrink(_) => ["StatefulSetShrunk", "StatefulSetShrinkRefused", "ApplyFailed"],
+            Self::LiftFence(_) => setting("FenceLifted"),
+            Self::Configure(_) => setting("CoordinatorSettingApplied"),
+            Self::Grow(_) => ["VolumeExpansionRequested", "VolumeExpansionRefused", "VolumeExpansionRefused"],
+        };
+        let (work, caution) = match self {
+            Self::Restart(_) | Self::Replace(_) | Self::Fence(_) => (Work::Roll, Caution::Disruptive),
+            Self::Register(_) | Self::Readdress(_) => (Work::Membership, Caution::Confirm),
+            Self::Promote(_) | Self::HandOver(_) | Self::Abdicate(_) | Self::Unregister(_) | Self::Shrink(_) => {
+                (Work::Membership, Caution::Disruptive)
+            }
+            Self::LiftFence(_) => (Work::Upkeep, Caution::Overdue),
+            Self::Configure(_) => (Work::Upkeep, Caution::Confirm),
+            Self::Grow(_) => (Work::Upkeep, Caution::None),
+        };
+        Step { action: self, verdict, work, caution, done, failed, blocked }
+    }
+}
+
 const YIELD: &str = "YIELD LEADERSHIP";
 
 pub(super) async fn act(pass: &Pass<'_>, snapshot: &Snapshot, memory: &mut Memory, action: Action) -> Result<()> {
-    let (cluster, children) = (&*snapshot.cluster, &snapshot.children);
+    let (cluster, children) = (&*snapshot.resource, &snapshot.children);
     if matches!(action, Action::HandOver(_) | Action::Abdicate(_)) {
         memory.witness.leader_yields(Instant::now());
     }
+    let fences = matches!(action, Action::Fence(_));
     let statements = match action {
         Action::Restart(restart) => return delete(pass, restart.into_target()).await,
         Action::Replace(replace) => return delete(pass, replace.into_target()).await,
@@ -83,7 +125,11 @@ pub(super) async fn act(pass: &Pass<'_>, snapshot: &Snapshot, memory: &mut Memor
     let leader = leader.ok_or_else(|| Error::Outdated("reach the leader".into()))?;
     for statement in statements {
         let what = format!("run {}", statement.split(" WITH ").next().unwrap_or_default());
-        leader.change(&statement).await.map_err(|failure| Error::Database { what, why: failure.to_string() })?;
+        let changed = leader.change(&statement).await;
+        if fences {
+            memory.witness.fence_asked(Instant::now());
+        }
+        changed.map_err(|failure| Error::Database { what, why: failure.to_string() })?;
     }
     Ok(())
 }
@@ -101,7 +147,7 @@ fn noun(seat: Seat) -> String {
 }
 
 fn registration(snapshot: &Snapshot, seat: Seat) -> String {
-    let host = names::host(&snapshot.cluster, seat.set, seat.ordinal);
+    let host = names::host(&snapshot.resource, seat.set, seat.ordinal);
     let server = |name: &str, port: u16| format!("'{name}_server': {}", literal(&format!("{host}:{port}")));
     let (verb, own) = match seat.set {
         Set::Data => ("REGISTER", server("replication", names::REPLICATION_PORT)),

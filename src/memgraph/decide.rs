@@ -1,12 +1,10 @@
-//! Turns the three decisions into steps for the loop. Pure.
+//! Asks the tables, and turns their outcomes into steps.
 
 use super::{
-    Memgraph,
+    Driver,
     act::Action,
-    facts::{self, Decisions},
-    observation::{Observation, Seen},
-    observe::Snapshot,
-    report,
+    facts, report,
+    snapshot::{Observation, Seen, Snapshot},
 };
 use crate::{
     lifecycle::{Evidence, Finding, Workloads},
@@ -17,12 +15,21 @@ use crate::{
             membership, roll, upkeep,
         },
     },
-    runtime::{Caution, Pace, Plan, Step},
+    runtime::{Pace, Plan, Step, agenda},
 };
 
-pub(super) fn plan(snapshot: &Snapshot) -> Plan<Memgraph> {
+/// What the tables say about a cluster.
+pub(crate) struct Decisions {
+    pub membership: membership::Decision<Seen>,
+    pub roll: roll::Decision<Seen>,
+    pub upkeep: upkeep::Decision,
+    /// In restart order.
+    pub members: Vec<Member<Seen>>,
+}
+
+pub(super) fn plan(snapshot: &Snapshot) -> Plan<Driver> {
     let seen = &snapshot.observation;
-    let decisions = facts::decide(seen);
+    let decisions = decide(seen);
     let status = report::status(snapshot, &decisions);
     let (workloads, deciding) = progress(&decisions);
     let evidence = report::evidence(snapshot, &decisions.members, workloads, deciding);
@@ -59,85 +66,45 @@ pub(super) fn plan(snapshot: &Snapshot) -> Plan<Memgraph> {
     }
 }
 
-/// The steps of a pass, in the order that the loop tries them.
-pub(crate) fn steps(decisions: Decisions) -> Vec<Step<Action>> {
-    const REGISTRATION: &str = "RegistrationFailed";
-    const SETTINGS: &str = "SettingsRejected";
-    let by_set = |seen: &Seen, data, coordinator| {
-        if seen.seat.set == Set::Data { data } else { coordinator }
-    };
-    let restarted = ("PodRestarted", "PodRestartRefused", "ApplyFailed");
+pub(crate) fn decide(seen: &Observation) -> Decisions {
+    let members = facts::members(seen);
+    let membership = membership::decide(&facts::membership(seen), &members);
+    let roll_facts = facts::roll(seen, &membership.outcome);
+    let roll = roll::decide(&roll_facts, &members);
+    let upkeep = upkeep::decide(&facts::upkeep(seen, &roll.outcome), &members);
+    let members = roll::ranked(&roll_facts, &members).into_iter().cloned().collect();
+    Decisions { membership, roll, upkeep, members }
+}
 
-    let upkeep = match decisions.upkeep.outcome {
-        upkeep::Outcome::Settled | upkeep::Outcome::Wait(_) => None,
-        upkeep::Outcome::LiftFence(lift) => {
-            Some((("FenceLifted", "SettingRejected", SETTINGS), Action::LiftFence(lift)))
-        }
-        upkeep::Outcome::Configure(set) => {
-            Some((("CoordinatorSettingApplied", "SettingRejected", SETTINGS), Action::Configure(set)))
-        }
-        upkeep::Outcome::Grow(grow) => {
-            Some((("VolumeExpansionRequested", "VolumeExpansionRefused", "VolumeExpansionRefused"), Action::Grow(grow)))
-        }
+pub(crate) fn steps(decisions: Decisions) -> Vec<Step<Action>> {
+    let membership = match decisions.membership.outcome {
+        membership::Outcome::Settled | membership::Outcome::Wait(_) => None,
+        membership::Outcome::Register(order) => Some(Action::Register(order)),
+        membership::Outcome::Unregister(order) => Some(Action::Unregister(order)),
+        membership::Outcome::Readdress(order) => Some(Action::Readdress(order)),
+        membership::Outcome::Promote(order) => Some(Action::Promote(order)),
+        membership::Outcome::HandOver(order) => Some(Action::HandOver(order)),
+        membership::Outcome::Abdicate(order) => Some(Action::Abdicate(order)),
+        membership::Outcome::Shrink(order) => Some(Action::Shrink(order)),
     };
     let roll = match decisions.roll.outcome {
         roll::Outcome::Done | roll::Outcome::Wait(_) | roll::Outcome::Hold(_) => None,
-        roll::Outcome::Fence(fence) => Some((("WritesFenced", "SettingRejected", SETTINGS), Action::Fence(fence))),
-        roll::Outcome::Replace(replace) => Some((restarted, Action::Replace(replace))),
-        roll::Outcome::Restart(restart) => Some((restarted, Action::Restart(restart))),
+        roll::Outcome::Fence(order) => Some(Action::Fence(order)),
+        roll::Outcome::Replace(order) => Some(Action::Replace(order)),
+        roll::Outcome::Restart(order) => Some(Action::Restart(order)),
     };
-    let membership = match decisions.membership.outcome {
-        membership::Outcome::Settled | membership::Outcome::Wait(_) => None,
-        membership::Outcome::Register(register) => Some((
-            by_set(
-                register.target(),
-                ("InstanceRegistered", "InstanceRegistrationRefused", REGISTRATION),
-                ("CoordinatorAdded", "CoordinatorAdditionRefused", REGISTRATION),
-            ),
-            Action::Register(register),
-        )),
-        membership::Outcome::Unregister(unregister) => Some((
-            by_set(
-                unregister.target(),
-                ("InstanceUnregistered", "InstanceUnregistrationRefused", REGISTRATION),
-                ("CoordinatorRemoved", "CoordinatorRemovalRefused", REGISTRATION),
-            ),
-            Action::Unregister(unregister),
-        )),
-        membership::Outcome::Readdress(readdress) => {
-            Some((("BoltServerUpdated", "BoltServerUpdateRefused", REGISTRATION), Action::Readdress(readdress)))
-        }
-        membership::Outcome::Promote(promote) => {
-            Some((("MainPromoted", "MainPromotionRefused", REGISTRATION), Action::Promote(promote)))
-        }
-        membership::Outcome::HandOver(hand_over) => {
-            Some((("MainDemoted", "MainDemotionRefused", REGISTRATION), Action::HandOver(hand_over)))
-        }
-        membership::Outcome::Abdicate(abdicate) => {
-            Some((("LeadershipYielded", "LeadershipYieldRefused", REGISTRATION), Action::Abdicate(abdicate)))
-        }
-        membership::Outcome::Shrink(shrink) => {
-            Some((("StatefulSetShrunk", "StatefulSetShrinkRefused", "ApplyFailed"), Action::Shrink(shrink)))
-        }
+    let upkeep = match decisions.upkeep.outcome {
+        upkeep::Outcome::Settled | upkeep::Outcome::Wait(_) => None,
+        upkeep::Outcome::LiftFence(order) => Some(Action::LiftFence(order)),
+        upkeep::Outcome::Configure(order) => Some(Action::Configure(order)),
+        upkeep::Outcome::Grow(order) => Some(Action::Grow(order)),
     };
-
-    // A replacement goes ahead of a repair, which may keep failing until the pod is replaced.
     let decided = [
-        (upkeep, decisions.upkeep.verdict),
-        (roll, decisions.roll.verdict),
         (membership, decisions.membership.verdict),
+        (roll, decisions.roll.verdict),
+        (upkeep, decisions.upkeep.verdict),
     ];
-    let steps = decided.into_iter().filter_map(|(step, verdict)| {
-        let ((done, failed, blocked), action) = step?;
-        let caution = match action {
-            Action::Grow(_) => Caution::None,
-            Action::Register(_) | Action::Readdress(_) | Action::Configure(_) => Caution::Confirm,
-            Action::LiftFence(_) => Caution::Overdue,
-            _ => Caution::Disruptive,
-        };
-        Some(Step { action, verdict, caution, done, failed, blocked })
-    });
-    steps.collect()
+    agenda::arrange(decided.into_iter().filter_map(|(action, verdict)| Some(action?.step(verdict))))
 }
 
 /// Where the rollout stands, and the first decision that keeps it from being complete.
@@ -165,12 +132,12 @@ fn pace(decisions: &Decisions, workloads: Workloads) -> Pace {
     }
 }
 
-/// Whether the status has to say that a fence may be up. It says so before the fence is raised and
-/// until the data pods have rolled, since a setting can commit after the call for it has timed out.
-/// Any longer, and read-only mode that a person sets while the coordinators roll would be lifted.
+/// Whether the status has to say that a fence may be up. It says so before the fence is raised, and
+/// until the data pods have rolled and it can no longer commit. Any longer, and read-only mode that
+/// a person sets while the coordinators roll would be lifted.
 pub(crate) fn fenced(seen: &Observation, roll: &roll::Outcome<Seen>) -> bool {
     let mut data = seen.members.iter().filter(|one| one.seat.set == Set::Data);
     let rolled = matches!(roll, roll::Outcome::Done) || data.all(|one| seen.is_current(one) == Some(true));
-    let spent = rolled && facts::read_only(seen) == ReadOnly::Unset;
+    let spent = rolled && facts::read_only(seen) == ReadOnly::Unset && !seen.fence_may_commit();
     matches!(roll, roll::Outcome::Fence(_)) || seen.wishes.fenced && !spent
 }

@@ -1,10 +1,10 @@
-//! From an observation to the facts of `specs/memgraph`, and through the tables. Pure.
+//! From what a pass saw to the facts of each decision. Pure.
 
 use std::{collections::BTreeMap, time::Duration};
 
 use super::{
     names,
-    observation::{Observation, READ_ONLY, Seen},
+    snapshot::{Observation, READ_ONLY, Seen},
 };
 use crate::rules::memgraph::{
     cluster::{Age, Health, Lag, Login, Member, Pod, ReadOnly, Registration, Revision, Role, Set, View, Wanted},
@@ -12,28 +12,14 @@ use crate::rules::memgraph::{
     roll::{self, Approval, Membership, Rollout, Templates},
     upkeep::{self, Settings},
 };
+use crate::runtime::claims::Size;
 
 /// The MAIN checks each replica once a second. Until it has, `SHOW REPLICAS` describes a predecessor.
 const REPLICA_HEARTBEAT: Duration = Duration::from_millis(1500);
 const PROBE_SLACK: Duration = Duration::from_millis(500);
 
-/// The three decisions of one pass.
-pub(crate) struct Decisions {
-    pub membership: membership::Decision<Seen>,
-    pub roll: roll::Decision<Seen>,
-    pub upkeep: upkeep::Decision,
-    /// In restart order.
-    pub members: Vec<Member<Seen>>,
-}
-
-pub(crate) fn decide(seen: &Observation) -> Decisions {
-    let members: Vec<_> = seen.members.iter().map(|one| member(seen, one)).collect();
-    let membership = membership::decide(&membership_facts(seen), &members);
-    let roll_facts = roll_facts(seen, &membership.outcome);
-    let roll = roll::decide(&roll_facts, &members);
-    let upkeep = upkeep::decide(&upkeep_facts(seen, &roll.outcome), &members);
-    let members = roll::ranked(&roll_facts, &members).into_iter().cloned().collect();
-    Decisions { membership, roll, upkeep, members }
+pub(super) fn members(seen: &Observation) -> Vec<Member<Seen>> {
+    seen.members.iter().map(|one| member(seen, one)).collect()
 }
 
 /// Fills in the facts of `cluster.facts.yaml` beside a decision's own.
@@ -59,7 +45,7 @@ pub(super) fn read_only(seen: &Observation) -> ReadOnly {
     }
 }
 
-fn membership_facts(seen: &Observation) -> membership::Facts {
+pub(super) fn membership(seen: &Observation) -> membership::Facts {
     let within_failover = |time: Duration| time <= seen.failover_time();
     with_cluster_facts!(
         seen,
@@ -74,7 +60,7 @@ fn membership_facts(seen: &Observation) -> membership::Facts {
     )
 }
 
-fn roll_facts(seen: &Observation, membership: &membership::Outcome<Seen>) -> roll::Facts {
+pub(super) fn roll(seen: &Observation, membership: &membership::Outcome<Seen>) -> roll::Facts {
     use membership::Outcome::*;
     let wishes = &seen.wishes;
     let settled = seen.data.revision.is_some() && seen.coordinators.revision.is_some();
@@ -102,15 +88,20 @@ fn roll_facts(seen: &Observation, membership: &membership::Outcome<Seen>) -> rol
     )
 }
 
-fn upkeep_facts(seen: &Observation, roll: &roll::Outcome<Seen>) -> upkeep::Facts {
+pub(super) fn upkeep(seen: &Observation, roll: &roll::Outcome<Seen>) -> upkeep::Facts {
     let differing = seen.differing_settings().next();
+    let first_claim = |wanted| seen.claims.iter().find(|(_, size)| *size == wanted).map(|(name, _)| name.clone());
+    let [small, infeasible, growing, unbound] =
+        [Size::TooSmall, Size::Infeasible, Size::Growing, Size::Unknown].map(first_claim);
     with_cluster_facts!(
         seen,
         upkeep {
             fence_ours: seen.wishes.fenced.into(),
+            fence_in_flight: seen.fence_may_commit().into(),
             fence_needed: match roll {
                 roll::Outcome::Fence(_) | roll::Outcome::Wait(roll::WaitReason::WaitingForFence) => true,
                 roll::Outcome::Restart(restart) => restart.target().listed_as("main"),
+                roll::Outcome::Replace(replace) => replace.target().listed_as("main"),
                 _ => false,
             }
             .into(),
@@ -120,8 +111,14 @@ fn upkeep_facts(seen: &Observation, roll: &roll::Outcome<Seen>) -> upkeep::Facts
                 (Some(_), None) => Settings::Unknown,
             },
             setting: differing.map(|(name, _)| name.clone()).unwrap_or_default(),
-            volumes: seen.volumes.0,
-            claim: seen.volumes.1.clone(),
+            claims_too_small: small.is_some().into(),
+            claims_infeasible: infeasible.is_some().into(),
+            claims_growing: growing.is_some().into(),
+            claims_unbound: unbound.is_some().into(),
+            small_claim: small.unwrap_or_default(),
+            infeasible_claim: infeasible.unwrap_or_default(),
+            growing_claim: growing.unwrap_or_default(),
+            unbound_claim: unbound.unwrap_or_default(),
         }
     )
 }
@@ -211,7 +208,7 @@ fn lag(all: &Observation, seen: &Seen) -> Lag {
         (None, _) => Lag::Unknown,
         (Some(1..), _) | (_, Some(false)) => Lag::Behind,
         _ if seen.listed_as("main") => Lag::CaughtUp,
-        (_, Some(true)) if seen.known_for >= REPLICA_HEARTBEAT => Lag::CaughtUp,
+        (_, Some(true)) if seen.stream_broke || seen.known_for >= REPLICA_HEARTBEAT => Lag::CaughtUp,
         (_, None) if all.login == Login::Refused && seen.commits_rose => Lag::CaughtUp,
         _ => Lag::Unconfirmed,
     }

@@ -4,28 +4,31 @@ pub(crate) mod act;
 pub(crate) mod api;
 pub(crate) mod client;
 pub(crate) mod decide;
-pub(crate) mod facts;
+mod facts;
 pub(crate) mod names;
-pub(crate) mod observation;
 pub(crate) mod observe;
 mod preview;
 pub(crate) mod render;
 mod report;
+pub(crate) mod snapshot;
 
 use std::sync::Arc;
 
 use api::{MemgraphCluster, MemgraphClusterStatus};
 
-use crate::lifecycle;
-use crate::runtime::{Children, Database, Kind, Pass, Plan, Result};
+use crate::{
+    lifecycle::{self, Builds},
+    runtime::{Children, Database, Kind, Pass, Plan, Result},
+};
 
-pub(crate) struct Memgraph;
+/// Memgraph, as the loop sees it.
+pub(crate) struct Driver;
 
-impl Database for Memgraph {
+impl Database for Driver {
     type Resource = MemgraphCluster;
     type Status = MemgraphClusterStatus;
     type Memory = observe::Memory;
-    type Snapshot = observe::Snapshot;
+    type Snapshot = snapshot::Snapshot;
     type Action = act::Action;
 
     const NAME: &'static str = "memgraph";
@@ -39,9 +42,14 @@ impl Database for Memgraph {
         Kind::Service,
         Kind::PodDisruptionBudget,
     ];
+    const CONFIRMED: &'static [Kind] = &[Kind::Pod, Kind::StatefulSet, Kind::PersistentVolumeClaim];
 
     fn status(cluster: &MemgraphCluster) -> Option<&MemgraphClusterStatus> {
         cluster.status.as_ref()
+    }
+
+    fn records_the_same(stored: &MemgraphClusterStatus, next: &MemgraphClusterStatus) -> bool {
+        (&stored.main, stored.main_seen, stored.fenced) == (&next.main, next.main_seen, next.fenced)
     }
 
     fn render(cluster: &MemgraphCluster) -> Result<Vec<serde_json::Value>, String> {
@@ -60,6 +68,10 @@ impl Database for Memgraph {
 
     fn decide(snapshot: &Self::Snapshot) -> Plan<Self> {
         decide::plan(snapshot)
+    }
+
+    async fn read_builds(pass: &Pass<'_>, snapshot: &Self::Snapshot, memory: &mut Self::Memory) -> Builds {
+        observe::read_builds(pass, snapshot, memory).await
     }
 
     async fn act(

@@ -8,27 +8,26 @@ use kube::ResourceExt;
 use serde_json::Value;
 
 use super::{
-    Memgraph,
+    Driver,
+    act::Action,
     api::MemgraphCluster,
     client::Listing,
-    decide,
-    facts::{self, Decisions},
+    decide::{self, Decisions},
     names::{self, SETS},
-    observation::{Observation, READ_ONLY, Seat, Seen},
     observe::kubernetes,
     render, report,
+    snapshot::{Observation, READ_ONLY, Seat, Seen},
 };
 use crate::{
     lifecycle::{Status, Workloads},
     rules::memgraph::{
         cluster::{LagReport, Login, Revision, Role, Set, View, Wanted},
-        membership,
-        roll::{self, MainWrites},
-        upkeep::{self, Volumes},
+        roll::MainWrites,
     },
     runtime::{
-        Kind, Manifest,
+        Kind, Manifest, Step,
         children::Pod,
+        claims::Size,
         preview::{Forecast, Foreseen, Preview, Situation},
     },
 };
@@ -40,7 +39,7 @@ const MOST_REPLICAS: u32 = 32;
 /// No member takes more steps, so tables that go on for longer go round in circles.
 const STEPS_PER_MEMBER: usize = 8;
 
-impl Preview for Memgraph {
+impl Preview for Driver {
     const COLUMNS: &'static [&'static str] = &["role", "revision", "pod", "health", "lag"];
 
     fn forecast(situation: Situation<MemgraphCluster>) -> Forecast {
@@ -61,13 +60,13 @@ impl Preview for Memgraph {
         prepare(&mut all, &situation, &mut forecast);
 
         for _ in 0..STEPS_PER_MEMBER * all.members.len() {
-            let decisions = facts::decide(&all);
-            match take(&mut all, &decisions, &mut forecast.notes) {
+            let mut steps = decide::steps(decide::decide(&all)).into_iter();
+            match steps.find_map(|step| take(&mut all, &step, &mut forecast.notes)) {
                 Some(step) => forecast.steps.push(step),
                 None => break,
             }
         }
-        let decisions = facts::decide(&all);
+        let decisions = decide::decide(&all);
         let (workloads, verdict) = decide::progress(&decisions);
         if workloads != Workloads::Complete {
             forecast.obstacle = Some(verdict.clone());
@@ -161,45 +160,21 @@ fn prepare(all: &mut Observation, situation: &Situation<MemgraphCluster>, foreca
     }
     settings.entry(READ_ONLY.into()).or_insert("false".into());
     all.settings = Some(settings);
-    if all.volumes.0 == Volumes::TooSmall {
+    if all.claims.iter().any(|(_, size)| *size == Size::TooSmall) {
         forecast.notes.push("Volumes grow, without a restart.".into());
     }
-    if all.volumes.0 != Volumes::Infeasible {
-        all.volumes.0 = Volumes::Sufficient;
-    }
+    all.claims.retain(|(_, size)| *size == Size::Infeasible);
 }
 
-/// Takes the step that the operator would take first, if there is one.
-fn take(all: &mut Observation, decisions: &Decisions, notes: &mut Vec<String>) -> Option<Foreseen> {
-    if let upkeep::Outcome::LiftFence(_) = decisions.upkeep.outcome {
-        fence(all, false);
-        return Some((&decisions.upkeep.verdict).into());
-    }
-    let mut step = Foreseen::from(&decisions.roll.verdict);
-    let (name, seen) = match &decisions.roll.outcome {
-        roll::Outcome::Restart(order) => (order.name(), order.target()),
-        roll::Outcome::Replace(order) => (order.name(), order.target()),
-        roll::Outcome::Fence(_) => {
-            fence(all, true);
-            return Some(step);
-        }
-        roll::Outcome::Done | roll::Outcome::Wait(_) | roll::Outcome::Hold(_) => {
-            return change_members(all, &decisions.membership, notes);
-        }
+/// Does to the cluster what the step would. `None` if that is nothing, or cannot be foreseen.
+fn take(all: &mut Observation, step: &Step<Action>, notes: &mut Vec<String>) -> Option<Foreseen> {
+    use Action::*;
+    let (action, mut step) = (&step.action, Foreseen::from(&step.verdict));
+    let mut restart = |all: &mut Observation, name: &str, seat: Seat| {
+        step.restarts.push(name.into());
+        step.failover = step_down(all, seat) && seat.set == Set::Data;
+        start(all, seat);
     };
-    step.restarts.push(name.into());
-    step.failover = step_down(all, seen.seat) && seen.seat.set == Set::Data;
-    start(all, seen.seat);
-    Some(step)
-}
-
-fn change_members(
-    all: &mut Observation,
-    decision: &membership::Decision<Seen>,
-    notes: &mut Vec<String>,
-) -> Option<Foreseen> {
-    use membership::Outcome::*;
-    let mut step = Foreseen::from(&decision.verdict);
     let mut elect = |all: &mut Observation, seat| {
         let note = "The coordinators choose the successor, so the order after that step may differ.";
         if !notes.iter().any(|known| known == note) {
@@ -207,8 +182,12 @@ fn change_members(
         }
         step_down(all, seat).then_some(())
     };
-    match &decision.outcome {
-        Settled | Wait(_) | Readdress(_) => return None,
+    match action {
+        Configure(_) | Grow(_) | Readdress(_) => return None,
+        Restart(order) => restart(all, order.name(), order.target().seat),
+        Replace(order) => restart(all, order.name(), order.target().seat),
+        Fence(_) => fence(all, true),
+        LiftFence(_) => fence(all, false),
         Register(order) => {
             let seat = order.target().seat;
             list(member(all, seat)?, lesser_role(seat.set), "up");

@@ -2,11 +2,10 @@
 
 use super::{
     api::{MemgraphClusterSpec, MemgraphClusterStatus},
-    decide::fenced,
-    facts::{self, Decisions},
-    names,
-    observation::{Observation, Seen},
-    observe::{Snapshot, kubernetes::INPUTS},
+    decide::{Decisions, fenced},
+    facts, names,
+    observe::kubernetes::INPUTS,
+    snapshot::{Observation, Seen, Snapshot},
 };
 use crate::{
     lifecycle::{Evidence, Finding, MemberStatus, WorkloadFigures, Workloads},
@@ -21,7 +20,7 @@ use crate::{
 };
 
 pub(super) fn status(snapshot: &Snapshot, decisions: &Decisions) -> MemgraphClusterStatus {
-    let (seen, previous) = (&snapshot.observation, snapshot.cluster.status.clone().unwrap_or_default());
+    let (seen, previous) = (&snapshot.observation, snapshot.resource.status.clone().unwrap_or_default());
     let registered = |set: Set, known: i32| {
         let declared =
             || decisions.members.iter().filter(|member| member.set == set && member.wanted == Wanted::Declared);
@@ -125,9 +124,8 @@ pub(super) fn evidence(
         updated_pods: count(None, |member| member.revision == Revision::Current && member.pod == Pod::Ready),
         total_pods: count(None, |_| true),
         lag: behind.reduce(u64::saturating_add),
-        builds: snapshot.builds.clone(),
         figures: figures.collect(),
-        ..wanted(&snapshot.cluster.spec)
+        ..wanted(&snapshot.resource.spec)
     }
 }
 

@@ -6,11 +6,13 @@
 //! - `properties` says what is claimed, and what is assumed;
 //! - `scenarios` sets the bounds;
 //! - `world` is the state, and how it moves without the operator;
+//! - `faults` is what may go wrong, and what people may edit;
 //! - `operator` shows the world to the shipped code, and carries out what that decides.
 
 mod druid;
 mod explore;
 mod memgraph;
+mod memo;
 mod phase;
 
 use explore::{Broken, Explored};

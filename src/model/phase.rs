@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use super::explore::{Broken, Quick};
+use super::explore::Quick;
 use crate::{
     lifecycle::{self, Build, Builds, Changes, Circumstances, Evidence, Lifecycle, Phase, PodBuild, Workloads},
     runtime::Reading,
@@ -14,20 +14,18 @@ use crate::{
 pub(super) type Recorded = Option<Phase>;
 
 #[derive(Default)]
-pub(super) struct Phases(HashMap<(Recorded, u8, bool), Result<Phase, Broken>, Quick>);
+pub(super) struct Phases(HashMap<(Recorded, u8, bool, u8), Phase, Quick>);
 
 impl Phases {
-    /// The phase after a pass on a live read. `pending` says that the pass has something to change.
-    pub(super) fn after(&mut self, recorded: Recorded, workloads: Workloads, pending: bool) -> Result<Phase, Broken> {
-        let known = self.0.entry((recorded, workloads as u8, pending));
-        let phase = known.or_insert_with(|| {
-            let on = |reading| advance(recorded, workloads, pending, reading);
-            if on(Reading::Cached) == Phase::Succeeded && recorded != Some(Phase::Succeeded) {
-                return Err("a rollout succeeds on the word of a cache".into());
-            }
-            Ok(on(Reading::Live))
-        });
-        phase.clone()
+    /// The phase after a pass. `pending` says that the pass has something to change.
+    pub(super) fn after(&mut self, recorded: Recorded, workloads: Workloads, pending: bool, reading: Reading) -> Phase {
+        let known = self.0.entry((recorded, workloads as u8, pending, reading as u8));
+        *known.or_insert_with(|| advance(recorded, workloads, pending, reading))
+    }
+
+    pub(super) fn would_succeed(&mut self, recorded: Recorded, workloads: Workloads, pending: bool) -> bool {
+        recorded != Some(Phase::Succeeded)
+            && self.after(recorded, workloads, pending, Reading::Live) == Phase::Succeeded
     }
 }
 

@@ -34,6 +34,7 @@ mod memgraph {
     fn the_sweep_takes_what_is_down_first_and_what_leads_last() {
         let members = members(
             &[
+                |m| (m.pod, m.set) = (Pod::Unready, Set::Coordinator),
                 |m| m.pod = Pod::Unready,
                 |m| m.pod = Pod::Degraded,
                 |m| m.pod = Pod::Terminating,

@@ -80,7 +80,7 @@ impl Pass<'_> {
 
     /// Logs a change and records it as an event. A lost event stops nothing.
     pub(crate) async fn event(&self, type_: EventType, reason: &str, note: &str) {
-        let note = &note[..note.floor_char_boundary(NOTE_BYTES)];
+        let note = crate::text::clip(note, NOTE_BYTES);
         match type_ {
             EventType::Normal => tracing::info!(reason, "{note}"),
             EventType::Warning => tracing::warn!(reason, "{note}"),

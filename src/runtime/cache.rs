@@ -2,37 +2,42 @@
 
 use std::{
     collections::{HashMap, HashSet},
-    fmt::Debug,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
 use futures::{FutureExt, StreamExt, future::BoxFuture, stream::BoxStream};
-use k8s_openapi::{
-    NamespaceResourceScope,
-    api::{
-        apps::v1::{Deployment, StatefulSet},
-        autoscaling::v2::HorizontalPodAutoscaler,
-        core::v1::{ConfigMap, PersistentVolumeClaim, Pod, Service},
-        networking::v1::Ingress,
-        policy::v1::PodDisruptionBudget,
-    },
+use k8s_openapi::api::{
+    apps::v1::{Deployment, StatefulSet},
+    autoscaling::v2::HorizontalPodAutoscaler,
+    core::v1::{ConfigMap, PersistentVolumeClaim, Pod, Service},
+    networking::v1::Ingress,
+    policy::v1::PodDisruptionBudget,
 };
-use kube::{
-    Api, Client, Resource, ResourceExt,
-    api::ListParams,
-    core::PartialObjectMeta,
-    runtime::{WatchStreamExt, watcher},
-};
-use serde::de::DeserializeOwned;
+use kube::{Client, ResourceExt, api::ListParams, core::PartialObjectMeta, runtime::watcher};
 
 use super::{
     Children, Database, Kind, Pass, Result,
     children::{Child, Project, label},
+    watch::{Watched, events},
     within,
 };
 
-/// A page is decoded whole, and the allocator keeps what the largest one took.
-const PAGE: u32 = 50;
+/// A generic function, for the type that a kind is read as. Of most, the metadata is enough.
+macro_rules! for_kind {
+    ($kind:expr, $function:ident::<$database:ty, _>) => {
+        match $kind {
+            Kind::Pod => $function::<$database, Pod>,
+            Kind::StatefulSet => $function::<$database, StatefulSet>,
+            Kind::Deployment => $function::<$database, Deployment>,
+            Kind::PersistentVolumeClaim => $function::<$database, PersistentVolumeClaim>,
+            Kind::ConfigMap => $function::<$database, PartialObjectMeta<ConfigMap>>,
+            Kind::Service => $function::<$database, PartialObjectMeta<Service>>,
+            Kind::PodDisruptionBudget => $function::<$database, PartialObjectMeta<PodDisruptionBudget>>,
+            Kind::HorizontalPodAutoscaler => $function::<$database, PartialObjectMeta<HorizontalPodAutoscaler>>,
+            Kind::Ingress => $function::<$database, PartialObjectMeta<Ingress>>,
+        }
+    };
+}
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct ClusterKey {
@@ -105,45 +110,9 @@ impl Cache {
         kind: Kind,
         namespace: Option<&str>,
     ) -> BoxStream<'static, Update> {
-        let watch = match kind {
-            Kind::Pod => watch::<D, Pod>,
-            Kind::StatefulSet => watch::<D, StatefulSet>,
-            Kind::Deployment => watch::<D, Deployment>,
-            Kind::PersistentVolumeClaim => watch::<D, PersistentVolumeClaim>,
-            Kind::ConfigMap => watch::<D, PartialObjectMeta<ConfigMap>>,
-            Kind::Service => watch::<D, PartialObjectMeta<Service>>,
-            Kind::PodDisruptionBudget => watch::<D, PartialObjectMeta<PodDisruptionBudget>>,
-            Kind::HorizontalPodAutoscaler => watch::<D, PartialObjectMeta<HorizontalPodAutoscaler>>,
-            Kind::Ingress => watch::<D, PartialObjectMeta<Ingress>>,
-        };
+        let watch = for_kind!(kind, watch::<D, _>);
         watch(self.clone(), client, kind, namespace.map(String::from))
     }
-}
-
-pub(super) trait Watched:
-    Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + Debug + DeserializeOwned + Send + 'static
-{
-}
-
-impl<K> Watched for K where
-    K: Resource<DynamicType = (), Scope = NamespaceResourceScope> + Clone + Debug + DeserializeOwned + Send + 'static
-{
-}
-
-/// A watch that reconnects by itself and logs why it had to.
-pub(super) fn events<K: Watched>(
-    client: &Client,
-    namespace: Option<&str>,
-    config: watcher::Config,
-) -> BoxStream<'static, watcher::Event<K>> {
-    let api =
-        namespace.map_or_else(|| Api::all(client.clone()), |namespace| Api::namespaced(client.clone(), namespace));
-    let events = watcher(api, config.page_size(PAGE)).default_backoff();
-    events
-        .filter_map(|event| async {
-            event.inspect_err(|error| tracing::warn!(kind = %K::kind(&()), %error, "watch failed")).ok()
-        })
-        .boxed()
 }
 
 fn watch<D: Database, K: Watched + Project>(
@@ -182,28 +151,18 @@ fn watch<D: Database, K: Watched + Project>(
     updates.boxed()
 }
 
-/// Reads pods, workloads and claims from the API server. The other kinds gate nothing, and come
-/// from `cached`.
+/// Reads the kinds in [`Database::CONFIRMED`] from the API server. The others come from `cached`.
 pub(crate) async fn live<D: Database>(pass: &Pass<'_>, cached: &Children) -> Result<Children> {
-    let selector = ListParams::default().labels(&format!("{},{}={}", D::SELECTOR, D::CLUSTER_LABEL, pass.name));
-    let lists = D::CHILDREN.iter().filter_map(|&kind| match kind {
-        Kind::Pod => Some(list::<Pod>(pass, kind, &selector)),
-        Kind::StatefulSet => Some(list::<StatefulSet>(pass, kind, &selector)),
-        Kind::Deployment => Some(list::<Deployment>(pass, kind, &selector)),
-        Kind::PersistentVolumeClaim => Some(list::<PersistentVolumeClaim>(pass, kind, &selector)),
-        _ => None,
-    });
+    let lists = D::CONFIRMED.iter().map(|&kind| for_kind!(kind, list::<D, _>)(pass, kind));
     let listed = futures::future::try_join_all(lists.collect::<Vec<_>>()).await?.into_iter().flatten();
-    Ok(Children::new(listed.chain(cached.others.iter().cloned().map(Child::Other)).collect()))
+    let others = cached.others.iter().filter(|meta| !D::CONFIRMED.contains(&meta.kind));
+    Ok(Children::new(listed.chain(others.cloned().map(Child::Other)).collect()))
 }
 
-fn list<'a, K: Watched + Project>(
-    pass: &'a Pass<'_>,
-    kind: Kind,
-    selector: &'a ListParams,
-) -> BoxFuture<'a, Result<Vec<Child>>> {
+fn list<'a, D: Database, K: Watched + Project>(pass: &'a Pass<'_>, kind: Kind) -> BoxFuture<'a, Result<Vec<Child>>> {
     async move {
-        let objects = within(format!("list {}", K::plural(&())), pass.api::<K>().list(selector)).await?;
+        let selector = ListParams::default().labels(&format!("{},{}={}", D::SELECTOR, D::CLUSTER_LABEL, pass.name));
+        let objects = within(format!("list {}", K::plural(&())), pass.api::<K>().list(&selector)).await?;
         Ok(objects.into_iter().map(|object| object.project(kind)).collect())
     }
     .boxed()

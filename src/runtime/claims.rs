@@ -10,7 +10,7 @@ use serde_json::json;
 use super::{MANAGER, Pass, Result, children::Claim, within};
 
 /// How a claim compares with the size that the spec wants.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Size {
     Sufficient,
     TooSmall,

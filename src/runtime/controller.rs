@@ -22,8 +22,9 @@ use kube::{
 
 use super::{
     Database, Operator,
-    cache::{self, Cache, ClusterKey, Update},
+    cache::{Cache, ClusterKey, Update},
     reconcile::{Cluster, reconcile},
+    watch,
 };
 
 /// Far more than the clusters that may hang at once, each holding a slot until its deadline.
@@ -71,7 +72,7 @@ async fn start<D: Database>(operator: Arc<Operator>, namespace: Option<&str>) ->
     let (store, mut writer) = reflector::store::<Guarded<D>>();
     let (reader, owner) = (store.clone(), context.clone());
     let resources =
-        cache::events::<Guarded<D>>(&operator.client, namespace, watcher::Config::default()).map(move |event| {
+        watch::events::<Guarded<D>>(&operator.client, namespace, watcher::Config::default()).map(move |event| {
             let event = event.modify(|resource| resource.meta_mut().managed_fields = None);
             writer.apply_watcher_event(&event);
             match event {
@@ -110,7 +111,7 @@ fn config_map_readers<D: Database>(
         return stream::pending().boxed();
     };
     let not_children = watcher::Config::default().labels(&format!("!{}", D::CLUSTER_LABEL));
-    let events = cache::events::<PartialObjectMeta<ConfigMap>>(&operator.client, namespace, not_children);
+    let events = watch::events::<PartialObjectMeta<ConfigMap>>(&operator.client, namespace, not_children);
     let readers = events.map(move |event| {
         let (watcher::Event::Apply(map) | watcher::Event::Delete(map)) = event else {
             return Vec::new();

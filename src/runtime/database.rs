@@ -7,8 +7,8 @@ use serde::{Serialize, de::DeserializeOwned};
 
 use super::{Children, Kind, Manifest, Pace, Pass, Result};
 use crate::{
-    lifecycle::{self, Evidence, Finding, MemberStatus},
-    rules::Verdict,
+    lifecycle::{self, Builds, Evidence, Finding, MemberStatus},
+    rules::{Verdict, runtime::agenda::Work},
 };
 
 pub(crate) type ReadsObject<R> = fn(&R, &str, &str) -> bool;
@@ -44,10 +44,17 @@ pub(crate) trait Database: Sized + Send + Sync + 'static {
     const CLUSTER_LABEL: &'static str;
     /// The kinds of children to watch.
     const CHILDREN: &'static [Kind];
+    /// Those of them that a live read lists anew. The others gate nothing.
+    const CONFIRMED: &'static [Kind];
     /// Whether a resource reads the ConfigMap of that namespace and name, if resources read any.
     const READS_CONFIG_MAP: Option<ReadsObject<Self::Resource>> = None;
 
     fn status(resource: &Self::Resource) -> Option<&Self::Status>;
+
+    /// Whether two statuses agree in those of the database's own fields that must be stored at once.
+    fn records_the_same(_stored: &Self::Status, _next: &Self::Status) -> bool {
+        true
+    }
 
     /// The objects of a new cluster, or what is wrong with the spec. Reads nothing.
     fn render(resource: &Self::Resource) -> Result<Vec<serde_json::Value>, String>;
@@ -63,6 +70,13 @@ pub(crate) trait Database: Sized + Send + Sync + 'static {
 
     /// Turns the snapshot into facts and asks the tables. Pure.
     fn decide(snapshot: &Self::Snapshot) -> Plan<Self>;
+
+    /// Asks every pod what it runs. Called only once the lifecycle waits for nothing else.
+    fn read_builds(
+        pass: &Pass<'_>,
+        snapshot: &Self::Snapshot,
+        memory: &mut Self::Memory,
+    ) -> impl Future<Output = Builds> + Send;
 
     fn act(
         pass: &Pass<'_>,
@@ -104,6 +118,7 @@ pub(crate) struct Plan<D: Database> {
 pub(crate) struct Step<A> {
     pub action: A,
     pub verdict: Verdict,
+    pub work: Work,
     pub caution: Caution,
     /// The reason of the event that records success.
     pub done: &'static str,
@@ -111,6 +126,12 @@ pub(crate) struct Step<A> {
     pub failed: &'static str,
     /// The reason of the `Converged` condition while the step keeps failing.
     pub blocked: &'static str,
+}
+
+impl<A> Step<A> {
+    pub(crate) fn needs_live_read(&self) -> bool {
+        self.caution != Caution::None
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,5 +1,6 @@
 //! The loop that both databases share: watch, observe, decide, report, act.
 
+pub(crate) mod agenda;
 mod api;
 mod apply;
 mod cache;
@@ -18,8 +19,11 @@ mod process;
 mod reconcile;
 mod report;
 mod server;
+mod store;
 mod tenure;
 pub(crate) mod tls;
+mod unreadable;
+mod watch;
 
 use std::time::Duration;
 
@@ -42,6 +46,11 @@ pub(crate) const MANAGER: &str = "rollbook";
 
 /// Set to `"true"` on a resource, this annotation stops its rollout before the next pod.
 pub(crate) const PAUSED: &str = "rollbook.io/paused";
+
+/// Whether a switch among the annotations, such as [`PAUSED`], is on.
+pub(crate) fn is_set(meta: &kube::api::ObjectMeta, annotation: &str) -> bool {
+    meta.annotations.as_ref().and_then(|all| all.get(annotation)).is_some_and(|value| value == "true")
+}
 
 /// What the command line chose.
 #[derive(Clone, Debug)]

@@ -7,6 +7,9 @@ use std::{
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Pace {
+    /// Settled, and everything that could change that is watched.
+    Still,
+    /// Settled, as far as the database or an unwatched object last said.
     Settled,
     /// Waiting for Kubernetes or a person, which a watch will report.
     Watching,
@@ -18,19 +21,24 @@ const FASTEST_POLL: Duration = Duration::from_millis(100);
 const FASTEST_RETRY: Duration = Duration::from_millis(500);
 const FASTEST_WATCH: Duration = Duration::from_secs(1);
 const SLOWEST: Duration = Duration::from_secs(10);
+/// A pass over a still cluster can find nothing new, so it is only a backstop.
+const STILL_RESYNCS: u32 = 20;
+/// Settled clusters come due at this many moments of a period. A pass that has to wake the process
+/// costs several times what one of a batch does.
+const MOMENTS: u32 = 60;
 
 /// Slows down the longer one wait lasts.
 pub(super) struct Pacer {
     wait: Option<(String, Instant)>,
-    /// Gives each settled cluster its own moment in the resync period. Otherwise all that were first
-    /// seen together would come due together, ahead of any rollout.
-    offset: Duration,
+    /// When in the resync period a settled cluster comes due. Otherwise all that were first seen
+    /// together would come due together, ahead of any rollout.
+    moment: u32,
     next_poll: Instant,
 }
 
 impl Default for Pacer {
     fn default() -> Self {
-        Self { wait: None, offset: Duration::from_nanos(RandomState::new().hash_one(())), next_poll: Instant::now() }
+        Self { wait: None, moment: RandomState::new().hash_one(()) as u32 % MOMENTS, next_poll: Instant::now() }
     }
 }
 
@@ -40,13 +48,16 @@ impl Pacer {
         self.wait.get_or_insert_with(|| (cause, Instant::now())).1.elapsed()
     }
 
+    fn until_moment(&self, period: Duration) -> Duration {
+        let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        until_multiple(now + period / MOMENTS * self.moment, period)
+    }
+
     pub(super) fn after(&mut self, pace: Pace, cause: String, resync: Duration) -> Duration {
         let waited = self.waited(cause);
         match pace {
-            Pace::Settled => {
-                let now = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
-                until_multiple(now + self.offset, resync)
-            }
+            Pace::Still => self.until_moment(resync * STILL_RESYNCS),
+            Pace::Settled => self.until_moment(resync),
             Pace::Watching => (waited / 10).clamp(FASTEST_WATCH, SLOWEST),
             Pace::Polling => (waited / 50).clamp(FASTEST_POLL, SLOWEST),
         }

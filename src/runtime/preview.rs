@@ -12,8 +12,8 @@ use serde::Serialize;
 
 use super::{
     Children, Database, Kind, Result,
-    cache::Watched,
     children::{Child, Meta, Project},
+    watch::Watched,
     within,
 };
 use crate::{lifecycle::Evidence, rules::Verdict};

@@ -15,10 +15,10 @@ use super::{
     apply::Ledger,
     cache::{self, ClusterKey},
     controller::Guarded,
-    metrics::{self, Meter},
+    metrics,
     pace::Pacer,
-    report::{self, Failure, Report},
-    within,
+    report::{self, Failure, Published, Report, Reporter},
+    unreadable, within,
 };
 use crate::rules::Verdict;
 
@@ -31,7 +31,7 @@ const AFTER_WRITE: Duration = Duration::from_millis(100);
 pub(super) struct Cluster<D: Database> {
     memory: D::Memory,
     ledger: Ledger,
-    meter: Meter,
+    reporter: Reporter<D>,
     pacer: Pacer,
     recorder: Recorder,
     /// The step that failed last, reported until it succeeds or is no longer wanted.
@@ -45,7 +45,7 @@ impl<D: Database> Cluster<D> {
         Self {
             memory: D::Memory::default(),
             ledger: Ledger::default(),
-            meter: Meter::default(),
+            reporter: Reporter::default(),
             pacer: Pacer::default(),
             recorder: operator.recorder(),
             failure: None,
@@ -55,7 +55,7 @@ impl<D: Database> Cluster<D> {
 
     /// How long to wait after a pass that had nothing to do.
     fn rest(&mut self, operator: &Operator, pace: Pace, verdicts: &[Verdict]) -> Duration {
-        if pace == Pace::Settled {
+        if matches!(pace, Pace::Still | Pace::Settled) {
             // A recorder keeps its recent events until it sends the next, which may be months away.
             self.recorder = operator.recorder();
         }
@@ -78,6 +78,7 @@ pub(super) async fn reconcile<D: Database>(
         return early;
     }
     let began = Instant::now();
+    let resource = cluster.reporter.store.freshest(resource);
     let (subject, recorder) = (resource.object_ref(&()), cluster.recorder.clone());
     let pass = Pass {
         operator,
@@ -96,7 +97,7 @@ pub(super) async fn reconcile<D: Database>(
             finalize.await.map(|()| operator.settings.resync)
         }
         Ok(resource) => converge(pass, Arc::new(resource.clone()), children, cluster).await,
-        Err(_) => report::unreadable::<D>(&pass, &mut cluster.meter).await.map(|()| operator.settings.resync),
+        Err(_) => unreadable::report(&pass, &mut cluster.reporter).await.map(|()| operator.settings.resync),
     };
     metrics::count_pass(D::NAME, result.as_ref().err(), began.elapsed());
     let wait = result.unwrap_or_else(|error| {
@@ -115,20 +116,11 @@ async fn converge<D: Database>(
     children: Children,
     cluster: &mut Cluster<D>,
 ) -> Result<Duration> {
-    let mut began = Instant::now();
-    let mut look = Look::<D>::at(&pass, resource, children, &mut cluster.memory).await?;
-
-    // A cache can be any age. Nothing is taken down or called a success on its word alone, and it
-    // must not bring back a spec that an earlier live read has seen replaced.
-    let cautious = look.plan.steps.iter().any(|step| step.caution != Caution::None);
-    let behind = look.resource.meta().generation < cluster.generation;
-    if cautious || behind || report::would_succeed(&*look.resource, &look.plan) {
-        (began, pass.reading) = (Instant::now(), Reading::Live);
-        let (resource, children) =
-            futures::try_join!(live_resource::<D>(&pass), cache::live::<D>(&pass, &look.children))?;
-        look = Look::at(&pass, resource, children, &mut cluster.memory).await?;
-    }
-    let Look { resource, children, snapshot, plan } = look;
+    let Look { resource, children, snapshot, plan, began } = match look(&mut pass, &resource, children, cluster).await {
+        Ok(look) => look,
+        Err(outdated @ Error::Outdated(_)) => return Err(outdated),
+        Err(error) => return cluster.reporter.cannot_observe(&pass, &resource, &error).await.and(Err(error)),
+    };
     cluster.generation = resource.meta().generation;
 
     let stored = D::status(&resource).and_then(|status| status.as_ref().applied_digest.as_deref());
@@ -139,7 +131,7 @@ async fn converge<D: Database>(
         return Err(outdated);
     }
 
-    // The status goes first: what it records survives a crash during the step, and storing it
+    // The status goes first: what it records survives a crash during the step, and publishing it
     // fails if the resource has changed meanwhile.
     cluster.failure.take_if(|failure| !plan.steps.iter().any(|step| step.blocked == failure.reason));
     let report = Report {
@@ -147,16 +139,38 @@ async fn converge<D: Database>(
         overtaken: applied.changed,
         applied_digest: cluster.ledger.digest(),
     };
-    let pace = report::publish(&pass, &*resource, &plan, report, &mut cluster.meter).await?;
+    let Published { pace, due_in } = cluster.reporter.publish(&pass, &*resource, &plan, report).await?;
     applied.result?;
 
     if applied.changed {
         Ok(AFTER_WRITE)
     } else if plan.steps.is_empty() {
-        Ok(cluster.rest(pass.operator, pace, &plan.verdicts))
+        Ok(cluster.rest(pass.operator, pace, &plan.verdicts).min(due_in.unwrap_or(Duration::MAX)))
     } else {
         take_all(&pass, &snapshot, plan.steps, began, cluster).await.map(|()| AFTER_WRITE)
     }
+}
+
+/// Observes and decides, and does both again on a live read where the cache will not do.
+async fn look<D: Database>(
+    pass: &mut Pass<'_>,
+    resource: &Arc<D::Resource>,
+    children: Children,
+    cluster: &mut Cluster<D>,
+) -> Result<Look<D>> {
+    let cached = Look::<D>::at(pass, resource.clone(), children, &mut cluster.memory, Instant::now()).await?;
+
+    // A cache can be any age. Nothing is taken down or called a success on its word alone, and it
+    // must not bring back a spec that an earlier live read has seen replaced.
+    let cautious = cached.plan.steps.iter().any(Step::needs_live_read);
+    let behind = resource.meta().generation < cluster.generation;
+    if !(cautious || behind || report::would_succeed(&**resource, &cached.plan)) {
+        return Ok(cached);
+    }
+    let began = Instant::now();
+    pass.reading = Reading::Live;
+    let (resource, children) = futures::try_join!(live_resource::<D>(pass), cache::live::<D>(pass, &cached.children))?;
+    Look::at(pass, resource, children, &mut cluster.memory, began).await
 }
 
 /// One observation, and what the tables made of it.
@@ -165,6 +179,8 @@ struct Look<D: Database> {
     children: Children,
     snapshot: D::Snapshot,
     plan: Plan<D>,
+    /// None of its evidence is older.
+    began: Instant,
 }
 
 impl<D: Database> Look<D> {
@@ -173,10 +189,14 @@ impl<D: Database> Look<D> {
         resource: Arc<D::Resource>,
         children: Children,
         memory: &mut D::Memory,
+        began: Instant,
     ) -> Result<Self> {
         let snapshot = D::observe(pass, resource.clone(), children.clone(), memory).await?;
-        let plan = D::decide(&snapshot);
-        Ok(Self { resource, children, snapshot, plan })
+        let mut plan = D::decide(&snapshot);
+        if report::awaits_builds(&*resource, &plan) {
+            plan.evidence.builds = D::read_builds(pass, &snapshot, memory).await;
+        }
+        Ok(Self { resource, children, snapshot, plan, began })
     }
 }
 
@@ -188,11 +208,8 @@ async fn take_all<D: Database>(
     read_at: Instant,
     cluster: &mut Cluster<D>,
 ) -> Result<()> {
-    let (mut result, mut disrupted) = (Ok(()), false);
+    let mut result = Ok(());
     for step in steps {
-        if step.caution == Caution::Disruptive && std::mem::replace(&mut disrupted, true) {
-            continue;
-        }
         let perishable = matches!(step.caution, Caution::Confirm | Caution::Disruptive);
         if perishable && read_at.elapsed() > EVIDENCE_LIFETIME {
             return Err(Error::Timeout(format!("confirm {}", step.verdict.rule)));

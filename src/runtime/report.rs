@@ -1,22 +1,14 @@
 //! Turns a plan into the resource's status, and stores it if it has changed.
 
-use kube::{
-    Resource,
-    api::{DynamicObject, Patch, PatchParams},
-    core::{ApiResource, DeserializeGuard},
-    runtime::events::EventType,
-};
-use serde::{Deserialize, de::DeserializeOwned};
-use serde_json::{Value, json};
+use std::time::Duration;
 
-use super::{Database, Error, MANAGER, Pace, Pass, Plan, Reading, Result, metrics::Meter, within};
+use kube::{Resource, runtime::events::EventType};
+
+use super::{Database, Error, Pace, Pass, Plan, Reading, Result, Step, metrics::Meter, store::Store};
 use crate::{
     lifecycle::{self, Changes, Circumstances, Evidence, Finding, Lifecycle, Phase, Status, Workloads},
     rules::{self, Verdict},
 };
-
-/// More than any part of a spec has. Each try decodes the whole resource.
-const FIELDS_TRIED: usize = 100;
 
 /// An apply or a step that did not work.
 #[derive(Clone, Debug, PartialEq)]
@@ -61,6 +53,16 @@ fn recorded<D: Database>(resource: &D::Resource) -> Option<&Lifecycle> {
     D::status(resource)?.as_ref().deployment_lifecycle.as_ref()
 }
 
+/// Whether an open rollout has nothing left to do but check its builds.
+pub(super) fn awaits_builds<D: Database>(resource: &D::Resource, plan: &Plan<D>) -> bool {
+    let (generation, evidence) = (resource.meta().generation.unwrap_or_default(), &plan.evidence);
+    evidence.workloads == Workloads::Complete
+        && evidence.invalid_spec.is_none()
+        && plan.steps.is_empty()
+        && !D::status(resource).is_some_and(|status| status.as_ref().succeeded(generation, evidence.inputs.as_deref()))
+        && lifecycle::preview(recorded::<D>(resource), evidence).checks_build
+}
+
 /// Whether this plan would announce a new success, had it come from a live read and found nothing to apply.
 pub(super) fn would_succeed<D: Database>(resource: &D::Resource, plan: &Plan<D>) -> bool {
     let previous = recorded::<D>(resource);
@@ -70,20 +72,129 @@ pub(super) fn would_succeed<D: Database>(resource: &D::Resource, plan: &Plan<D>)
     next.phase == Phase::Succeeded && next.moved_from(previous)
 }
 
-/// Returns the plan's pace, or a quicker one if the rollout needs it.
-pub(super) async fn publish<D: Database>(
+/// Tells the status, the metrics, the log and the events of one cluster.
+pub(super) struct Reporter<D: Database> {
+    pub store: Store<D>,
+    meter: Meter,
+    /// The deciding rule that was logged last.
+    logged: Option<&'static str>,
+}
+
+impl<D: Database> Default for Reporter<D> {
+    fn default() -> Self {
+        Self { store: Store::default(), meter: Meter::default(), logged: None }
+    }
+}
+
+pub(super) struct Published {
+    /// The plan's pace, or a quicker one if the rollout needs it.
+    pub pace: Pace,
+    /// The status was held back, and another pass has to store it this soon.
+    pub due_in: Option<Duration>,
+}
+
+impl<D: Database> Reporter<D> {
+    pub(super) async fn publish(
+        &mut self,
+        pass: &Pass<'_>,
+        resource: &D::Resource,
+        plan: &Plan<D>,
+        report: Report,
+    ) -> Result<Published> {
+        let previous = D::status(resource);
+        let (version, failing) = (resource.meta().resource_version.as_deref(), report.failure.is_some());
+        let (status, verdicts) = next_status(pass, resource, plan, report);
+
+        let changed = previous != Some(&status);
+        let may_wait = changed && !failing && previous.is_some_and(|previous| is_commentary::<D>(previous, &status));
+        let due_in = if may_wait { self.store.hold_back() } else { None };
+        if !changed {
+            self.store.mark_current();
+        }
+        if changed && due_in.is_none() {
+            self.store.write(pass, version, &status).await?;
+        } else if plan.steps.iter().any(Step::needs_live_read) {
+            // Asking the database takes time, in which somebody may have paused or edited the resource.
+            self.store.confirm(pass, version).await?;
+        }
+        let verdicts: Vec<_> = plan.verdicts.iter().chain(&verdicts).collect();
+        self.announce(pass, previous.map(AsRef::as_ref), status.as_ref(), &plan.evidence, &verdicts).await;
+
+        // No watch reports a new build or a passed deadline.
+        let phase = status.as_ref().deployment_lifecycle.as_ref().map(|current| current.phase);
+        let pace = match (phase, plan.evidence.workloads, plan.pace) {
+            (Some(Phase::Succeeded), _, pace) => pace,
+            (_, Workloads::Complete, _) => Pace::Polling,
+            (Some(Phase::Pending | Phase::InProgress), Workloads::Rolling, Pace::Still | Pace::Settled) => {
+                Pace::Watching
+            }
+            (_, _, pace) => pace,
+        };
+        Ok(Published { pace, due_in })
+    }
+
+    /// Says why a pass has nothing else to say. The rest of the status stays as it was last known.
+    pub(super) async fn cannot_observe(
+        &mut self,
+        pass: &Pass<'_>,
+        resource: &D::Resource,
+        error: &Error,
+    ) -> Result<()> {
+        let (previous, meta) = (D::status(resource), resource.meta());
+        let mut status = previous.cloned().unwrap_or_default();
+        let finding = Finding::new("Converged", None, "ObservationFailed", error.to_string());
+        status.as_mut().set_condition(&finding, meta.generation);
+        if previous == Some(&status) {
+            return Ok(());
+        }
+        self.store.write(pass, meta.resource_version.as_deref(), &status).await
+    }
+
+    /// Runs after the store, so that nothing tells of a phase that a conflict has undone, or of one twice.
+    pub(super) async fn announce(
+        &mut self,
+        pass: &Pass<'_>,
+        previous: Option<&Status>,
+        status: &Status,
+        evidence: &Evidence,
+        verdicts: &[&Verdict],
+    ) {
+        let before = previous.and_then(|previous| previous.deployment_lifecycle.as_ref());
+        self.meter.record((D::NAME, pass.namespace, pass.name), before, status, evidence, verdicts);
+
+        let known = self.logged.or_else(|| Some(previous?.decision.as_ref()?.rule.as_str()));
+        if let Some(verdict) = evidence.verdict.as_ref().filter(|verdict| known != Some(verdict.rule)) {
+            tracing::info!(
+                rule = verdict.rule,
+                outcome = verdict.outcome,
+                reason = verdict.reason,
+                "{}",
+                verdict.message
+            );
+        }
+        self.logged = evidence.verdict.as_ref().map(|verdict| verdict.rule);
+
+        if let Some(current) = &status.deployment_lifecycle
+            && let Some((event, note)) = current.news_since(before)
+        {
+            let type_ = if current.phase == Phase::Failed { EventType::Warning } else { EventType::Normal };
+            let (initial, rest) = D::NAME.split_at(1);
+            pass.event(type_, &format!("{}{rest}{event}", initial.to_uppercase()), &note).await;
+        }
+    }
+}
+
+fn next_status<D: Database>(
     pass: &Pass<'_>,
     resource: &D::Resource,
     plan: &Plan<D>,
     report: Report,
-    meter: &mut Meter,
-) -> Result<Pace> {
-    let previous = D::status(resource);
+) -> (D::Status, [Verdict; 3]) {
     let generation = resource.meta().generation;
     let changes = report.changes(plan);
     let mut status = plan.status.clone();
     let shared = status.as_mut();
-    *shared = previous.map(|previous| previous.as_ref().clone()).unwrap_or_default();
+    *shared = D::status(resource).map(|previous| previous.as_ref().clone()).unwrap_or_default();
     shared.applied_digest = Some(report.applied_digest);
     shared.members.clone_from(&plan.members);
 
@@ -96,84 +207,24 @@ pub(super) async fn publish<D: Database>(
         shared.set_condition(finding, generation);
     }
     let verdicts = move_on(pass, shared, generation, &plan.evidence, changes);
-
-    if previous != Some(&status) {
-        store::<D>(pass, resource.meta().resource_version.as_deref(), &status).await?;
-    }
-    let verdicts: Vec<_> = plan.verdicts.iter().chain(&verdicts).collect();
-    announce::<D>(pass, previous.map(AsRef::as_ref), status.as_ref(), &plan.evidence, &verdicts, meter).await;
-
-    // No watch reports a new build or a passed deadline.
-    let phase = status.as_ref().deployment_lifecycle.as_ref().map(|current| current.phase);
-    Ok(match (phase, plan.evidence.workloads, plan.pace) {
-        (Some(Phase::Succeeded), _, pace) => pace,
-        (_, Workloads::Complete, _) => Pace::Polling,
-        (Some(Phase::Pending | Phase::InProgress), Workloads::Rolling, Pace::Settled) => Pace::Watching,
-        (_, _, pace) => pace,
-    })
+    (status, verdicts)
 }
 
-/// Reports a stored resource whose spec does not decode. Its workloads stay as they are.
-pub(super) async fn unreadable<D: Database>(pass: &Pass<'_>, meter: &mut Meter) -> Result<()> {
-    // The cache keeps only the metadata of such a resource.
-    let what = || format!("read {}", pass.name);
-    let kind = ApiResource::erase::<D::Resource>(&());
-    let api = kube::Api::<DynamicObject>::namespaced_with(pass.operator.client.clone(), pass.namespace, &kind);
-    let live = within(what(), api.get_opt(pass.name)).await?;
-    let live = live.filter(|live| live.metadata.uid == pass.subject.uid).ok_or_else(|| Error::Outdated(what()))?;
-    // It may have been corrected since the cache saw it.
-    let problem = decoding_problem::<D::Resource>(&json!(live)).ok_or_else(|| Error::Outdated(what()))?;
-
-    let stored = &live.data["status"];
-    let previous = Status::deserialize(stored).ok();
-    let generation = live.metadata.generation;
-    let mut status = previous.clone().unwrap_or_default();
-    status.set_condition(&Finding::new("Converged", Some(false), "InvalidSpec", &problem), generation);
-    let evidence = Evidence { invalid_spec: Some(problem.clone()), ..Evidence::default() };
-    let verdicts = move_on(pass, &mut status, generation, &evidence, Changes::Pending);
-
-    if previous.as_ref() != Some(&status) {
-        let mut whole = stored.as_object().cloned().unwrap_or_default();
-        whole.remove("decision");
-        if let Value::Object(shared) = json!(status) {
-            whole.extend(shared);
-        }
-        match store::<D>(pass, live.metadata.resource_version.as_deref(), &whole).await {
-            // The API server applies nothing to a resource whose types are not the definition's.
-            Err(Error::Kubernetes { .. } | Error::Rejected { .. }) => {
-                pass.event(EventType::Warning, "InvalidSpec", &problem).await;
-                return Ok(());
-            }
-            stored => stored?,
-        }
-    }
-    announce::<D>(pass, previous.as_ref(), &status, &evidence, &verdicts.each_ref(), meter).await;
-    Ok(())
-}
-
-/// Names the field that does not decode, if there is one.
-fn decoding_problem<T: DeserializeOwned>(object: &Value) -> Option<String> {
-    let error = serde_path_to_error::deserialize::<_, T>(object).err()?;
-    let (path, why) = (error.path().to_string(), error.inner().to_string());
-    // The path ends where a struct is flattened. The next field is the one whose removal helps.
-    let pointer = format!("/{}", path.replace('.', "/"));
-    let is_cause = |field: &&String| {
-        let mut rest = object.clone();
-        rest.pointer_mut(&pointer).and_then(|parent| parent.as_object_mut()?.remove(*field));
-        T::deserialize(&rest)
-            .err()
-            .map(|error| error.to_string())
-            .is_none_or(|left| left != why && !left.starts_with("missing field"))
-    };
-    let fields = object.pointer(&pointer).and_then(Value::as_object);
-    Some(match fields.and_then(|fields| fields.keys().take(FIELDS_TRIED).find(is_cause)) {
-        Some(field) => format!("Cannot read {path}.{field}: {why}"),
-        None => format!("Cannot read {path}: {why}"),
-    })
+/// Whether a status only says how an open rollout is getting on. A new phase or reason, a condition that
+/// stops holding, and whatever a later pass relies on are more than that.
+fn is_commentary<D: Database>(stored: &D::Status, next: &D::Status) -> bool {
+    let (before, after) = (stored.as_ref(), next.as_ref());
+    let open = after.deployment_lifecycle.as_ref().is_some_and(|rollout| {
+        !rollout.phase.is_end() && rollout.news_since(before.deployment_lifecycle.as_ref()).is_none()
+    });
+    let mut held = before.conditions.iter().filter(|condition| condition.status == "True");
+    let still_hold =
+        held.all(|old| after.conditions.iter().any(|new| new.type_ == old.type_ && new.status == old.status));
+    open && still_hold && D::records_the_same(stored, next)
 }
 
 /// Advances the lifecycle and everything in the status that follows from it.
-fn move_on(
+pub(super) fn move_on(
     pass: &Pass<'_>,
     status: &mut Status,
     generation: Option<i64>,
@@ -195,47 +246,4 @@ fn move_on(
     status.decision = evidence.verdict.as_ref().map(Into::into);
     status.deployment_lifecycle = Some(next.lifecycle);
     next.verdicts
-}
-
-/// Tells the metrics, the log and the events. It runs after the store, so that none of them tells
-/// of a change that a conflict has undone, or of one change twice.
-async fn announce<D: Database>(
-    pass: &Pass<'_>,
-    previous: Option<&Status>,
-    status: &Status,
-    evidence: &Evidence,
-    verdicts: &[&Verdict],
-    meter: &mut Meter,
-) {
-    let before = previous.and_then(|previous| previous.deployment_lifecycle.as_ref());
-    meter.record((D::NAME, pass.namespace, pass.name), before, status, evidence, verdicts);
-
-    let decided = previous.and_then(|previous| previous.decision.as_ref());
-    if let Some(verdict) = evidence.verdict.as_ref().filter(|now| decided.is_none_or(|then| then.rule != now.rule)) {
-        tracing::info!(rule = verdict.rule, outcome = verdict.outcome, reason = verdict.reason, "{}", verdict.message);
-    }
-
-    if let Some(current) = &status.deployment_lifecycle
-        && let Some((event, note)) = current.news_since(before)
-    {
-        let type_ = if current.phase == Phase::Failed { EventType::Warning } else { EventType::Normal };
-        let (initial, rest) = D::NAME.split_at(1);
-        pass.event(type_, &format!("{}{rest}{event}", initial.to_uppercase()), &note).await;
-    }
-}
-
-/// Fails if the resource is no longer at `resource_version`, so a stale pass never moves a phase back.
-async fn store<D: Database>(
-    pass: &Pass<'_>,
-    resource_version: Option<&str>,
-    status: &impl serde::Serialize,
-) -> Result<()> {
-    let body = json!({
-        "apiVersion": pass.subject.api_version,
-        "kind": pass.subject.kind,
-        "metadata": { "name": pass.name, "resourceVersion": resource_version },
-        "status": status,
-    });
-    let (api, params) = (pass.api::<DeserializeGuard<D::Resource>>(), PatchParams::apply(MANAGER).force());
-    within("store the status".into(), api.patch_status(pass.name, &params, &Patch::Apply(body))).await.map(drop)
 }

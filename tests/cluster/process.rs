@@ -3,13 +3,16 @@
 use std::path::Path;
 use std::process::ExitStatus;
 
-use k8s_openapi::api::{coordination::v1::Lease, rbac::v1::RoleBinding};
+use k8s_openapi::api::{
+    coordination::v1::Lease,
+    rbac::v1::{Role, RoleBinding},
+};
 use rollbook_sandbox::{Namespace, Options, Sandbox, wait_for};
 use serde_json::{Value, json};
 
 use crate::{
     chart,
-    harness::{Operator, crds, get, own_namespace, rollbook},
+    harness::{Operator, Resource, crds, get, own_namespace, rollbook},
     memgraph::{Cluster, NEW_DIALECT, spec},
 };
 
@@ -129,6 +132,52 @@ async fn a_missing_crd_is_waited_for() {
     drop(sandbox);
     wait_readiness(&operator, 503, "cannot reach the API server").await;
     assert_eq!(get(operator.health, "/healthz").await.unwrap().0, 200);
+}
+
+#[tokio::test]
+async fn an_api_server_that_cannot_stream_lists_is_read_by_pages() {
+    let options = Options { audit: true, feature_gates: vec!["WatchList=false".into()], ..Options::default() };
+    let sandbox = Sandbox::start(options).unwrap();
+    sandbox.apply_yaml(crds()).await.unwrap();
+    let ns = sandbox.namespace("paged").await;
+    ns.set_speed(4.0);
+    let operator = Operator::start(&sandbox, &[]).await;
+    Cluster::running(&ns, spec(1, NEW_DIALECT)).await;
+
+    let refused = |request: &rollbook_sandbox::Request| request.verb == "watch" && request.code == 422;
+    assert!(sandbox.audit().unwrap().iter().any(refused));
+    assert!(!operator.process.log().contains("watch failed"), "{}", operator.process.log());
+}
+
+#[tokio::test]
+async fn a_cluster_that_cannot_be_observed_says_why_and_goes_on_once_it_can() {
+    let ns = own_namespace().await;
+    ns.set_speed(4.0);
+    let _operator = Operator::watching(&ns, &[]).await;
+    let cluster = Cluster::running(&ns, spec(1, NEW_DIALECT)).await;
+    let roles = ns.api::<Role>();
+    let whole = roles.get(&format!("{}:rollbook", ns.name())).await.unwrap();
+    let grant = async |claims: bool| {
+        let mut role = whole.clone();
+        role.metadata.resource_version = None;
+        for rule in role.rules.iter_mut().flatten().filter(|_| !claims) {
+            let names = rule.resources.iter_mut().flatten();
+            names.filter(|name| *name == "persistentvolumeclaims").for_each(|name| *name = "nothing".into());
+        }
+        roles.replace(role.metadata.name.as_ref().unwrap(), &Default::default(), &role).await.unwrap();
+    };
+
+    grant(false).await;
+    cluster.edit(json!({ "dataInstances": 2 })).await;
+    let resource = Resource::memgraph(&ns, "g").await;
+    let complaint = async || {
+        let converged = crate::harness::condition(&resource.status().await, "Converged").clone();
+        (converged["reason"] == "ObservationFailed").then_some(converged)
+    };
+    let converged = wait_for("the complaint", complaint).await;
+    assert!(converged["message"].as_str().unwrap().contains("persistentvolumeclaims"), "{converged}");
+    grant(true).await;
+    cluster.settle().await;
 }
 
 #[tokio::test]

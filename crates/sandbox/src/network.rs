@@ -1,6 +1,7 @@
 //! Pod addresses, and listening on them.
 
 use std::collections::HashSet;
+use std::convert::Infallible;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::str::FromStr;
 use std::sync::{Arc, Mutex};
@@ -8,7 +9,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::net::TcpListener;
+use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 use tokio_rustls::TlsAcceptor;
 
@@ -118,6 +119,24 @@ where
     Served: Future<Output = Result<()>> + Send,
 {
     let listener = TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
+    let serve_one = |socket| {
+        let (tls, serve) = (tls.clone(), serve.clone());
+        async move {
+            let socket: Box<dyn Socket> = match tls {
+                Some(tls) => Box::new(Box::pin(tls.accept(socket)).await?),
+                None => Box::new(socket),
+            };
+            serve(socket).await
+        }
+    };
+    match accept(listener, serve_one).await {}
+}
+
+/// Serves each connection in a task of its own. They all end when this is dropped.
+pub(crate) async fn accept<Served>(listener: TcpListener, mut serve: impl FnMut(TcpStream) -> Served) -> Infallible
+where
+    Served: Future<Output: Send> + Send + 'static,
+{
     let mut connections = JoinSet::new();
     loop {
         let Ok((socket, _)) = listener.accept().await else {
@@ -125,15 +144,8 @@ where
             continue;
         };
         while connections.try_join_next().is_some() {}
-        let (tls, serve) = (tls.clone(), serve.clone());
-        connections.spawn(async move {
-            socket.set_nodelay(true)?;
-            let socket: Box<dyn Socket> = match tls {
-                Some(tls) => Box::new(Box::pin(tls.accept(socket)).await?),
-                None => Box::new(socket),
-            };
-            serve(socket).await
-        });
+        let _ = socket.set_nodelay(true);
+        connections.spawn(serve(socket));
     }
 }
 

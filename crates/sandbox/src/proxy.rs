@@ -130,19 +130,13 @@ impl Proxy {
 }
 
 async fn serve(listener: TcpListener, route: Arc<Route>) -> Infallible {
-    let mut connections = JoinSet::new();
-    loop {
-        let Ok((socket, _)) = listener.accept().await else {
-            tokio::time::sleep(Duration::from_millis(100)).await;
-            continue;
-        };
-        while connections.try_join_next().is_some() {}
-        let _ = socket.set_nodelay(true);
+    let serve_one = |socket| {
         let route = route.clone();
         // A failure closes the connection, which is what the client would have seen itself.
         let service = hyper::service::service_fn(move |request| forward(route.clone(), request));
-        connections.spawn(hyper::server::conn::http1::Builder::new().serve_connection(TokioIo::new(socket), service));
-    }
+        hyper::server::conn::http1::Builder::new().serve_connection(TokioIo::new(socket), service)
+    };
+    crate::network::accept(listener, serve_one).await
 }
 
 async fn forward(route: Arc<Route>, request: Request<Incoming>) -> Result<Response<UnsyncBoxBody<Bytes, kube::Error>>> {

@@ -20,6 +20,10 @@ rows:
     when: {coordinators_unready: 1, coordinators_outdated: 0}
     then: {wait: WorkloadsNotReady}
     say: Waiting for {coordinators_unready} before registering {unregistered}
+  - id: raft-before-old-data
+    when: {history: used, mains: 0, next.set: data, coordinators_in_flux: {min: 1}}
+    then: {wait: WorkloadsNotReady}
+    say: Waiting for {coordinators_in_flux} before registering instances that hold data
   - id: register-member
     when: {next.wanted: declared, next.registration: absent, next.pod: ready}
     then: register

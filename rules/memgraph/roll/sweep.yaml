@@ -1,5 +1,8 @@
 doc: The order in which outdated pods go.
 order:
+  - id: down-coordinators
+    when: {pod: unready, set: coordinator}
+    doc: Without a leader nobody knows which data pod is the MAIN.
   - {id: down-pods, when: {pod: unready}}
   - {id: degraded-pods, when: {pod: degraded}}
   - {id: departing-pods, when: {pod: [terminating, missing]}}

@@ -8,31 +8,35 @@ rows:
     when: {fence_ours: yes, read_only: {not: unset}}
     then: {wait: WritesFenced}
     say: Writes may be stopped for the MAIN's restart
+  - id: fence-in-flight
+    when: {fence_ours: yes, fence_in_flight: yes}
+    then: {wait: WritesFenced}
+    say: A fence was asked for, and may yet go up
   - id: apply-settings
     when: {settings: differ, view: established}
     then: configure
     say: Setting {setting} on the coordinators
   - id: grow-volumes
-    when: {volumes: too_small}
+    when: {claims_too_small: yes}
     then: grow
-    say: Growing the claim {claim}
+    say: Growing the claim {small_claim}
   - id: volume-cannot-grow
-    when: {volumes: infeasible}
+    when: {claims_infeasible: yes}
     then: {wait: VolumeExpansionFailed}
-    say: The claim {claim} cannot grow
+    say: The claim {infeasible_claim} cannot grow
   - id: volume-growing
-    when: {volumes: growing}
+    when: {claims_growing: yes}
     then: {wait: VolumeExpansionInProgress}
-    say: Waiting for the claim {claim} to grow
+    say: Waiting for the claim {growing_claim} to grow
   - id: volume-unbound
-    when: {volumes: unknown}
+    when: {claims_unbound: yes}
     then: {wait: WorkloadsNotReady}
-    say: Waiting for the claim {claim} to be bound
+    say: Waiting for the claim {unbound_claim} to be bound
   - id: settings-unread
     when: {settings: {not: match}}
     then: {wait: SettingsPending}
     say: The coordinator settings cannot be read or set yet
   - id: kept-up
-    when: {settings: match, volumes: sufficient}
+    when: {settings: match}
     then: settled
     say: Settings and volumes are those of the spec

@@ -9,7 +9,7 @@ use kube::{
 use serde_json::json;
 
 use crate::{
-    druid::{Druid, FINALIZER, Operated, facts, has_finalizer, observe::leftover, snapshot::Cluster},
+    druid::{Driver, Druid, FINALIZER, facts, has_finalizer, observe::leftover, snapshot::Observation},
     rules::druid::claim::{self, Outcome, Resource},
     runtime::{Children, Error, Kind, Pass, Result, live_children, within},
 };
@@ -48,15 +48,15 @@ pub(in crate::druid) async fn finalize(pass: &Pass<'_>, meta: &ObjectMeta, cache
     };
     let released = has_finalizer(&live.metadata, "orphan") || live.data["spec"]["disablePVCDeletionFinalizer"] == true;
     let resource = if released { Resource::Released } else { Resource::Deleted };
-    let children = live_children::<Operated>(pass, &cached).await?;
+    let children = live_children::<Driver>(pass, &cached).await?;
     let sets = children.workloads.iter().filter(|it| it.meta.kind == Kind::StatefulSet);
     let (owned, staying): (Vec<_>, Vec<_>) = sets.partition(|set| set.meta.owner == pass.subject.uid);
-    let cluster = Cluster {
+    let cluster = Observation {
         name: pass.name.into(),
         uid: live.uid().unwrap_or_default(),
         live: true,
         leftovers: staying.into_iter().map(|set| leftover(set)).collect(),
-        ..Cluster::default()
+        ..Observation::default()
     };
     let decisions = children.claims.iter().map(|it| (it, claim::decide(&facts::claims::facts(&cluster, it, resource))));
     let doomed: Vec<_> = decisions.filter(|(_, decision)| matches!(decision.outcome, Outcome::Delete(_))).collect();

@@ -16,7 +16,7 @@ use serde_json::{Value, json};
 pub(super) use self::deletion::finalize;
 use self::workload::Writer;
 use super::{
-    Operated,
+    Driver,
     observe::{Memory, post_config},
     snapshot::{Dynamic, Snapshot},
 };
@@ -24,6 +24,7 @@ use crate::{
     rules::{
         Verdict,
         druid::{claim, configure, finalizer, pod, prune, roll, workload as upkeep},
+        runtime::agenda::Work,
     },
     runtime::{
         Caution, Database, Error, Pass, Result, Step,
@@ -76,7 +77,19 @@ impl Action {
                 (Caution::None, UPDATE, "UpdateFailed")
             }
         };
-        Step { action: self, verdict, caution, done, failed, blocked }
+        let work = match self {
+            Self::Roll(_) => Work::Roll,
+            Self::Create(..) | Self::Adopt(..) | Self::Scale(..) | Self::Update(..) => Work::Workload,
+            Self::Close(..) => Work::Close,
+            Self::DeletePod(..) => Work::Pod,
+            Self::Prune(..) => Work::Prune,
+            Self::Configure(..) => Work::Configure,
+            Self::Grow(..) | Self::Mark(..) | Self::Unmark(..) | Self::Confirm(_) | Self::DeleteClaim(..) => {
+                Work::Claim
+            }
+            Self::AddFinalizer(_) | Self::RemoveFinalizer(_) => Work::Finalizer,
+        };
+        Step { action: self, verdict, work, caution, done, failed, blocked }
     }
 }
 
@@ -96,7 +109,7 @@ pub(super) async fn act(pass: &Pass<'_>, snapshot: &Snapshot, memory: &mut Memor
         }
         Action::Grow(_, claim, size) => return pass.grow(&claim, &size).await,
         Action::Mark(_, claim) => {
-            let labels = json!({ "toBeDeleted": "yes", "deletionTS": snapshot.cluster.now.to_string() });
+            let labels = json!({ "toBeDeleted": "yes", "deletionTS": snapshot.observation.now.to_string() });
             return label(pass, &claim, labels).await;
         }
         Action::Unmark(_, claim) => {
@@ -118,7 +131,7 @@ pub(super) async fn act(pass: &Pass<'_>, snapshot: &Snapshot, memory: &mut Memor
 async fn delete_pod(pass: &Pass<'_>, pod: &Pod) -> Result<()> {
     pass.delete(&pod.meta).await?;
     let reason = if pod.ended { "pod_phase" } else { "crashloop" };
-    metrics::count_force_delete(Operated::NAME, pass, pod.meta.group.as_deref().unwrap_or_default(), reason);
+    metrics::count_force_delete(Driver::NAME, pass, pod.meta.group.as_deref().unwrap_or_default(), reason);
     Ok(())
 }
 

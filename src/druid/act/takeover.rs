@@ -60,7 +60,7 @@ fn brief(value: &Value) -> String {
         }
         scalar => scalar.to_string(),
     };
-    text[..text.floor_char_boundary(VALUE_BYTES)].into()
+    crate::text::clip(&text, VALUE_BYTES).into()
 }
 
 #[cfg(test)]

@@ -35,7 +35,7 @@ pub(super) struct Writer<'a> {
 
 impl<'a> Writer<'a> {
     pub(super) fn new(pass: &'a Pass<'a>, snapshot: &'a Snapshot, index: usize) -> Self {
-        let group = &snapshot.cluster.groups[index];
+        let group = &snapshot.observation.groups[index];
         Self { pass, snapshot, group, objects: &snapshot.objects[&group.name], api: pass.dynamic(group.kind) }
     }
 
@@ -71,7 +71,8 @@ impl<'a> Writer<'a> {
 
     pub(super) async fn close(&self) -> Result<()> {
         let (object, record) = self.read().await?;
-        self.write(object, &Record { turn: false, ..record }, false).await.map(drop)
+        let closed_at = object.metadata.generation.filter(|_| self.group.kind == Kind::Deployment);
+        self.write(object, &Record { turn: false, closed_at, ..record }, false).await.map(drop)
     }
 
     /// Changes nothing but metadata. A dry run shows what Kubernetes would make of the rendered
@@ -110,7 +111,9 @@ impl<'a> Writer<'a> {
         record.differs = None;
         record.stored = stored_digest(&self.write(object.clone(), &record, true).await?);
 
-        for config in self.snapshot.common_config.iter().chain(&self.objects.config) {
+        // The pass has already repaired any that is unchanged.
+        let configs = self.snapshot.common_config.iter().chain(&self.objects.config);
+        for config in configs.filter(|config| !self.snapshot.is_applied(config)) {
             self.pass.put(config, self.snapshot.children.find(config.kind, &config.name)).await?;
         }
         let written = self.write(object, &record, false).await?;

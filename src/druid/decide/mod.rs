@@ -6,18 +6,19 @@ mod tests;
 use std::sync::Arc;
 
 use super::{
-    Operated,
+    Driver,
     act::Action,
     facts, report,
-    snapshot::{Cluster, LiveConfig, Snapshot},
+    snapshot::{LiveConfig, Observation, Snapshot},
 };
 use crate::{
     lifecycle::Workloads,
     rules::{
         Verdict,
         druid::{claim, configure, finalizer, pod, prune, roll, workload},
+        runtime::agenda::Work,
     },
-    runtime::{Kind, Manifest, Pace, Plan, Step},
+    runtime::{Kind, Manifest, Pace, Plan, Step, agenda},
 };
 
 /// What the tables say about a cluster.
@@ -32,9 +33,9 @@ pub(crate) struct Decisions {
     pub members: Vec<roll::Member<usize>>,
 }
 
-pub(super) fn plan(snapshot: &Snapshot) -> Plan<Operated> {
-    let decisions = decide(&snapshot.cluster);
-    let marked = snapshot.cluster.claims.iter().any(|claim| claim.marked.is_some());
+pub(super) fn plan(snapshot: &Snapshot) -> Plan<Driver> {
+    let decisions = decide(&snapshot.observation);
+    let marked = snapshot.observation.claims.iter().any(|claim| claim.marked.is_some());
     let steps = decisions.steps.iter().map(|step| &step.verdict).filter(|it| **it != decisions.verdict);
     Plan {
         apply: manifests(snapshot),
@@ -45,22 +46,28 @@ pub(super) fn plan(snapshot: &Snapshot) -> Plan<Operated> {
         evidence: report::evidence(snapshot, &decisions),
         pace: match decisions.workloads {
             _ if decisions.awaits_druid => Pace::Polling,
-            Workloads::Complete if !marked => Pace::Settled,
+            Workloads::Complete if !marked && reads_unwatched(snapshot) => Pace::Settled,
+            Workloads::Complete if !marked => Pace::Still,
             _ => Pace::Watching,
         },
         steps: decisions.steps,
     }
 }
 
-pub(crate) fn decide(cluster: &Cluster) -> Decisions {
-    let (mut steps, closings) = workload_steps(cluster);
-    let upkeep = if steps.is_empty() { roll::Upkeep::Settled } else { roll::Upkeep::Pending };
+/// A ConfigMap's event can be missed, and none comes from Druid or from a stranger's use of a claim.
+fn reads_unwatched(snapshot: &Snapshot) -> bool {
+    let cluster = &snapshot.observation;
+    snapshot.resource.spec.extra_common_config.is_some() || !cluster.dynamic.is_empty() || cluster.usage.is_some()
+}
+
+pub(crate) fn decide(cluster: &Observation) -> Decisions {
+    let mut steps: Vec<_> = workload_steps(cluster).collect();
+    let changes_workload = steps.iter().any(|step| step.work == Work::Workload);
+    let upkeep = if changes_workload { roll::Upkeep::Pending } else { roll::Upkeep::Settled };
     let (roll_facts, members) = (facts::roll(cluster, upkeep), facts::members(cluster));
     let roll::Decision { outcome, verdict } = roll::decide(&roll_facts, &members);
     let awaits_druid = matches!(outcome, roll::Outcome::Wait(roll::WaitReason::DynamicConfigPending));
 
-    // Pruning goes first, or a removed autoscaler could undo the count that replaces it.
-    steps.splice(0..0, finalizer_step(cluster).into_iter().chain(prune_steps(cluster)));
     let workloads = match outcome {
         roll::Outcome::Done => Workloads::Complete,
         roll::Outcome::Hold(_) => Workloads::Held,
@@ -70,17 +77,17 @@ pub(crate) fn decide(cluster: &Cluster) -> Decisions {
             Workloads::Rolling
         }
     };
-    steps.extend(closings);
+    steps.extend(finalizer_step(cluster));
+    steps.extend(prune_steps(cluster));
     steps.extend(pod_steps(cluster));
     steps.extend(dynamic_steps(cluster));
     steps.extend(claim_steps(cluster));
     let members = roll::ranked(&roll_facts, &members).into_iter().cloned().collect();
-    Decisions { steps, verdict, workloads, awaits_druid, members }
+    Decisions { steps: agenda::arrange(steps), verdict, workloads, awaits_druid, members }
 }
 
-/// The steps that change a workload, and those that only close a turn.
-fn workload_steps(cluster: &Cluster) -> (Vec<Step<Action>>, Vec<Step<Action>>) {
-    let steps = cluster.groups.iter().enumerate().filter_map(|(index, group)| {
+fn workload_steps(cluster: &Observation) -> impl Iterator<Item = Step<Action>> {
+    cluster.groups.iter().enumerate().filter_map(|(index, group)| {
         let decision = workload::decide(&facts::workload(cluster, group));
         let action = match decision.outcome {
             workload::Outcome::Keep => return None,
@@ -91,11 +98,10 @@ fn workload_steps(cluster: &Cluster) -> (Vec<Step<Action>>, Vec<Step<Action>>) {
             workload::Outcome::Close(order) => Action::Close(order, index),
         };
         Some(action.step(decision.verdict))
-    });
-    steps.partition(|step| !matches!(step.action, Action::Close(..)))
+    })
 }
 
-fn finalizer_step(cluster: &Cluster) -> Option<Step<Action>> {
+fn finalizer_step(cluster: &Observation) -> Option<Step<Action>> {
     let decision = finalizer::decide(&facts::finalizer(cluster));
     match decision.outcome {
         finalizer::Outcome::Keep => None,
@@ -104,7 +110,7 @@ fn finalizer_step(cluster: &Cluster) -> Option<Step<Action>> {
     }
 }
 
-fn prune_steps(cluster: &Cluster) -> impl Iterator<Item = Step<Action>> {
+fn prune_steps(cluster: &Observation) -> impl Iterator<Item = Step<Action>> {
     let leftovers = cluster.leftovers.iter().filter(|leftover| !leftover.meta.terminating);
     leftovers.filter_map(|leftover| {
         let decision = prune::decide(&facts::leftover(cluster, leftover));
@@ -115,7 +121,7 @@ fn prune_steps(cluster: &Cluster) -> impl Iterator<Item = Step<Action>> {
     })
 }
 
-fn pod_steps(cluster: &Cluster) -> impl Iterator<Item = Step<Action>> {
+fn pod_steps(cluster: &Observation) -> impl Iterator<Item = Step<Action>> {
     let sets = cluster.groups.iter().filter(|group| group.kind == Kind::StatefulSet);
     sets.flat_map(|group| group.pods.iter().map(move |pod| (group, pod))).filter_map(|(group, pod)| {
         let decision = pod::decide(&facts::pod(cluster, group, pod));
@@ -126,7 +132,7 @@ fn pod_steps(cluster: &Cluster) -> impl Iterator<Item = Step<Action>> {
     })
 }
 
-fn dynamic_steps(cluster: &Cluster) -> impl Iterator<Item = Step<Action>> {
+fn dynamic_steps(cluster: &Observation) -> impl Iterator<Item = Step<Action>> {
     cluster.dynamic.iter().filter_map(|config| {
         let decision = configure::decide(&facts::dynamic(cluster, config));
         match (decision.outcome, &config.live) {
@@ -138,7 +144,7 @@ fn dynamic_steps(cluster: &Cluster) -> impl Iterator<Item = Step<Action>> {
     })
 }
 
-fn claim_steps(cluster: &Cluster) -> impl Iterator<Item = Step<Action>> {
+fn claim_steps(cluster: &Observation) -> impl Iterator<Item = Step<Action>> {
     cluster.claims.iter().filter_map(|claim| {
         let facts = facts::claims::facts(cluster, claim, claim::Resource::Present);
         let (decision, claim) = (claim::decide(&facts), Arc::clone(claim));
@@ -157,23 +163,24 @@ fn claim_steps(cluster: &Cluster) -> impl Iterator<Item = Step<Action>> {
 /// The objects that restart nothing.
 ///
 /// Pods read their ConfigMaps when they start, so a ConfigMap changes with the template that holds
-/// its hash. Here one is only restored, or repaired under templates that are already current.
+/// its hash. Here one is only restored, or repaired if it is unchanged or its templates are current.
 fn manifests(snapshot: &Snapshot) -> Vec<Manifest> {
-    let cluster = &snapshot.cluster;
+    let cluster = &snapshot.observation;
     if cluster.invalid.is_some() {
         return Vec::new();
     }
     let absent = |manifest: &&Manifest| snapshot.children.find(manifest.kind, &manifest.name).is_none();
+    let harmless = |config: &&Manifest| absent(config) || snapshot.is_applied(config);
     let current = |group| facts::template(cluster, group) == roll::Template::Current;
     let all_current = cluster.groups.iter().all(current);
 
-    let common = snapshot.common_config.iter().filter(|config| all_current || absent(config));
+    let common = snapshot.common_config.iter().filter(|config| all_current || harmless(config));
     let mut manifests: Vec<_> = common.collect();
     for group in &cluster.groups {
         let Some(objects) = snapshot.objects.get(&group.name) else {
             continue;
         };
-        manifests.extend(objects.config.iter().filter(|config| current(group) || absent(config)));
+        manifests.extend(objects.config.iter().filter(|config| current(group) || harmless(config)));
         manifests.extend(objects.claims.iter().filter(absent));
         manifests.extend(&objects.companions);
     }

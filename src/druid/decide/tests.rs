@@ -41,8 +41,8 @@ fn group(key: &str, node_type: NodeType) -> Group {
     }
 }
 
-fn cluster(groups: Vec<Group>) -> Cluster {
-    Cluster {
+fn cluster(groups: Vec<Group>) -> Observation {
+    Observation {
         name: "c".into(),
         now: 1000,
         rolling_deploy: true,
@@ -50,7 +50,7 @@ fn cluster(groups: Vec<Group>) -> Cluster {
         delete_orphans: true,
         has_finalizer: true,
         groups,
-        ..Cluster::default()
+        ..Observation::default()
     }
 }
 
@@ -62,7 +62,7 @@ fn pod(group: &mut Group, ordinal: usize) -> &mut Pod {
     Arc::make_mut(&mut group.pods[ordinal])
 }
 
-fn rules(cluster: &Cluster) -> Vec<&'static str> {
+fn rules(cluster: &Observation) -> Vec<&'static str> {
     decide(cluster).steps.iter().map(|step| step.verdict.rule).collect()
 }
 
@@ -96,6 +96,17 @@ fn no_stale_or_partial_good_news_opens_the_gate() {
 }
 
 #[test]
+fn closing_a_deployments_turn_does_not_make_it_look_busy_but_the_next_write_does() {
+    let standing = |generation| {
+        let mut brokers = group("a", NodeType::Broker);
+        (brokers.kind, workload(&mut brokers).generation) = (Kind::Deployment, generation);
+        brokers.record.as_mut().unwrap().closed_at = Some(1);
+        decide(&cluster(vec![brokers])).workloads
+    };
+    assert_eq!([standing(2), standing(3)], [Workloads::Complete, Workloads::Rolling]);
+}
+
+#[test]
 fn a_group_that_serves_nothing_is_corrected_while_another_waits_for_it() {
     let (mut brokers, mut masters) = (group("a", NodeType::Broker), group("b", NodeType::Coordinator));
     brokers.record.as_mut().unwrap().turn = true;
@@ -123,7 +134,7 @@ fn a_slow_start_after_old_restarts_is_not_a_crash_loop() {
 
 #[test]
 fn an_orphan_is_deleted_only_on_a_live_read_that_shows_no_use_for_it() {
-    let rules_after = |edit: fn(&mut Cluster)| {
+    let rules_after = |edit: fn(&mut Observation)| {
         let meta = Meta { name: "data-druid-c-a-2".into(), group: Some("druid-c-a".into()), ..Meta::default() };
         let mut cluster = cluster(vec![group("a", NodeType::Historical)]);
         cluster.claims = vec![Claim { meta, marked: Some(0), ..Claim::default() }.into()];

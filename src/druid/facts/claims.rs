@@ -2,14 +2,14 @@
 
 use super::{group::is_settled, spec};
 use crate::{
-    druid::snapshot::{Cluster, Group, ordinal},
+    druid::snapshot::{Group, Observation, ordinal},
     rules::druid::claim::{self, Facts, Groups, Mark, Mounted, Need, Owner, Reading, Resource},
     runtime::{Kind, children::Claim, claims::Size},
 };
 
 const GRACE_SECONDS: i64 = 60;
 
-pub(in crate::druid) fn facts(cluster: &Cluster, claim: &Claim, resource: Resource) -> Facts {
+pub(in crate::druid) fn facts(cluster: &Observation, claim: &Claim, resource: Resource) -> Facts {
     let wanted_size = wanted_size(cluster, claim);
     Facts {
         spec: spec(cluster),
@@ -47,17 +47,17 @@ fn parts(claim: &Claim) -> Option<(&str, &str, u32)> {
     Some((template, workload, ordinal(&claim.meta.name)?))
 }
 
-fn group_of<'a>(cluster: &'a Cluster, claim: &Claim) -> Option<&'a Group> {
+fn group_of<'a>(cluster: &'a Observation, claim: &Claim) -> Option<&'a Group> {
     cluster.groups.iter().find(|group| claim.meta.group.as_ref() == Some(&group.name))
 }
 
-fn owner(cluster: &Cluster, claim: &Claim) -> Owner {
+fn owner(cluster: &Observation, claim: &Claim) -> Owner {
     let stem = format!("druid-{}-", cluster.name);
     let named_as_ours = parts(claim).is_some_and(|(_, workload, _)| workload.starts_with(&stem));
     if cluster.owns(&claim.meta) || claim.meta.owner.is_none() && named_as_ours { Owner::This } else { Owner::Other }
 }
 
-fn need(cluster: &Cluster, claim: &Claim) -> Need {
+fn need(cluster: &Observation, claim: &Claim) -> Need {
     let group = group_of(cluster, claim);
     let by_ordinal = parts(claim).is_some_and(|(_, workload, ordinal)| {
         // A StatefulSet that the spec does not list may be scaled by anyone.
@@ -81,11 +81,11 @@ fn need(cluster: &Cluster, claim: &Claim) -> Need {
 }
 
 /// Whether it is worth looking at the rest of the namespace.
-pub(in crate::druid) fn any_unneeded(cluster: &Cluster) -> bool {
+pub(in crate::druid) fn any_unneeded(cluster: &Observation) -> bool {
     cluster.claims.iter().any(|claim| owner(cluster, claim) == Owner::This && need(cluster, claim) == Need::Nothing)
 }
 
-fn wanted_size<'a>(cluster: &'a Cluster, claim: &Claim) -> Option<&'a str> {
+fn wanted_size<'a>(cluster: &'a Observation, claim: &Claim) -> Option<&'a str> {
     let wanted = &group_of(cluster, claim)?.wanted;
     let by_template = parts(claim).and_then(|(template, ..)| wanted.template_sizes.get(template));
     by_template.or_else(|| wanted.named_claims.get(&claim.meta.name)?.as_ref()).map(String::as_str)
@@ -93,7 +93,7 @@ fn wanted_size<'a>(cluster: &'a Cluster, claim: &Claim) -> Option<&'a str> {
 
 /// The claims that are below their size. Those of absent pods are left out, since a file system
 /// grows only while it is mounted.
-pub(super) fn short(cluster: &Cluster) -> Vec<(&str, Size)> {
+pub(super) fn short(cluster: &Observation) -> Vec<(&str, Size)> {
     let in_use = |claim: &Claim| {
         let ordinal = parts(claim).map_or(0, |(.., ordinal)| ordinal);
         group_of(cluster, claim).is_some_and(|group| ordinal < group.size())

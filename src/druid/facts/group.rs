@@ -4,7 +4,7 @@
 //! newer than that status. So good news has to come from both.
 
 use crate::{
-    druid::snapshot::{Cluster, Group, ordinal},
+    druid::snapshot::{Group, Observation, ordinal},
     rules::druid::{
         pod::{Revision, State},
         roll::{Health, Rollout, Template},
@@ -33,7 +33,7 @@ pub(super) fn is_adopted(group: &Group) -> bool {
     both.is_some_and(|(record, live)| record.differs.is_none() || record.stored == live.template)
 }
 
-pub(in crate::druid) fn template(cluster: &Cluster, group: &Group) -> Template {
+pub(in crate::druid) fn template(cluster: &Observation, group: &Group) -> Template {
     let Some(live) = group.workload.as_ref().filter(|live| !live.meta.terminating) else {
         return Template::Missing;
     };
@@ -49,7 +49,11 @@ pub(in crate::druid) fn template(cluster: &Cluster, group: &Group) -> Template {
 
 /// The workload, if its status describes its spec.
 fn observed(group: &Group) -> Option<&Workload> {
-    group.workload.as_deref().filter(|live| live.observed_generation >= live.generation)
+    let closed_at = group.record.as_ref().and_then(|record| record.closed_at);
+    group.workload.as_deref().filter(|live| {
+        let of_spec = closed_at.filter(|closed| closed.checked_add(1) == Some(live.generation));
+        live.observed_generation >= of_spec.unwrap_or(live.generation)
+    })
 }
 
 pub(super) fn pod_state(pod: &Pod, now: i64) -> State {
@@ -153,7 +157,7 @@ pub(super) fn health(group: &Group, now: i64) -> Health {
 }
 
 /// The one thing about the group that a person should look at first.
-pub(super) fn note(cluster: &Cluster, group: &Group) -> String {
+pub(super) fn note(cluster: &Observation, group: &Group) -> String {
     let Some(live) = &group.workload else {
         return String::new();
     };

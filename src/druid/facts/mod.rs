@@ -6,19 +6,19 @@ mod group;
 pub(super) use self::group::{ready_pods, template, updated_pods};
 use super::{
     api::NodeType,
-    snapshot::{Cluster, Dynamic, Group, Leftover, LiveConfig},
+    snapshot::{Dynamic, Group, Leftover, LiveConfig, Observation},
 };
 use crate::{
     rules::druid::{cluster::Spec, configure, finalizer, pod, prune, roll, workload},
     runtime::{Kind, children::Pod, claims::Size},
 };
 
-fn spec(cluster: &Cluster) -> Spec {
+fn spec(cluster: &Observation) -> Spec {
     if cluster.invalid.is_some() { Spec::Invalid } else { Spec::Valid }
 }
 
 /// One per group; the target is its index.
-pub(super) fn members(cluster: &Cluster) -> Vec<roll::Member<usize>> {
+pub(super) fn members(cluster: &Observation) -> Vec<roll::Member<usize>> {
     let member = |(index, group): (usize, &Group)| roll::Member {
         target: index,
         name: group.name.clone(),
@@ -46,7 +46,7 @@ fn other_image(group: &Group) -> bool {
 }
 
 /// `upkeep` says whether the other decisions of this pass change a workload.
-pub(super) fn roll(cluster: &Cluster, upkeep: roll::Upkeep) -> roll::Facts {
+pub(super) fn roll(cluster: &Observation, upkeep: roll::Upkeep) -> roll::Facts {
     let leftovers: Vec<_> = leftover_workloads(cluster).map(|it| it.meta.name.as_str()).collect();
     let short = claims::short(cluster);
     let dynamic_problem = cluster.dynamic.iter().find_map(|config| match &config.live {
@@ -90,11 +90,11 @@ fn is_workload(kind: Kind) -> bool {
     matches!(kind, Kind::StatefulSet | Kind::Deployment)
 }
 
-fn leftover_workloads(cluster: &Cluster) -> impl Iterator<Item = &Leftover> {
+fn leftover_workloads(cluster: &Observation) -> impl Iterator<Item = &Leftover> {
     cluster.leftovers.iter().filter(|it| is_workload(it.meta.kind) && cluster.owns(&it.meta))
 }
 
-pub(super) fn workload(cluster: &Cluster, group: &Group) -> workload::Facts {
+pub(super) fn workload(cluster: &Observation, group: &Group) -> workload::Facts {
     use workload::{Autoscaler, CommonConfig, Replicas, Settings, Takeover, Turn, Workload};
     let (wanted, record) = (&group.wanted, group.record.as_ref());
     let being_adopted = |group| matches!(template(cluster, group), roll::Template::Unadopted | roll::Template::Differs);
@@ -137,7 +137,7 @@ pub(super) fn workload(cluster: &Cluster, group: &Group) -> workload::Facts {
     }
 }
 
-pub(super) fn pod(cluster: &Cluster, group: &Group, pod: &Pod) -> pod::Facts {
+pub(super) fn pod(cluster: &Observation, group: &Group, pod: &Pod) -> pod::Facts {
     pod::Facts {
         spec: spec(cluster),
         paused: cluster.paused.into(),
@@ -150,7 +150,7 @@ pub(super) fn pod(cluster: &Cluster, group: &Group, pod: &Pod) -> pod::Facts {
     }
 }
 
-pub(super) fn leftover(cluster: &Cluster, leftover: &Leftover) -> prune::Facts {
+pub(super) fn leftover(cluster: &Observation, leftover: &Leftover) -> prune::Facts {
     let meta = &leftover.meta;
     let of_its_group = |name: &String| meta.group.as_ref() == Some(name);
     let workload_left = cluster.leftovers.iter().any(|it| is_workload(it.meta.kind) && of_its_group(&it.meta.name));
@@ -172,7 +172,7 @@ pub(super) fn leftover(cluster: &Cluster, leftover: &Leftover) -> prune::Facts {
     }
 }
 
-pub(super) fn finalizer(cluster: &Cluster) -> finalizer::Facts {
+pub(super) fn finalizer(cluster: &Observation) -> finalizer::Facts {
     finalizer::Facts {
         spec: spec(cluster),
         paused: cluster.paused.into(),
@@ -181,7 +181,7 @@ pub(super) fn finalizer(cluster: &Cluster) -> finalizer::Facts {
     }
 }
 
-pub(super) fn dynamic(cluster: &Cluster, config: &Dynamic) -> configure::Facts {
+pub(super) fn dynamic(cluster: &Observation, config: &Dynamic) -> configure::Facts {
     configure::Facts {
         spec: spec(cluster),
         paused: cluster.paused.into(),

@@ -31,7 +31,7 @@ pub(super) struct Target {
 
 impl Access {
     pub(super) async fn open(pass: &Pass<'_>, snapshot: &Snapshot) -> Result<Self, Failure> {
-        let spec = &snapshot.druid.spec;
+        let spec = &snapshot.resource.spec;
         let mut client = Client::default();
         if let Some(auth) = &spec.auth {
             let keys = [
@@ -49,11 +49,11 @@ impl Access {
         }
 
         let mut targets = Vec::new();
-        for (spec, group) in render::Group::all(&snapshot.druid).zip(&snapshot.cluster.groups) {
+        for (spec, group) in render::Group::all(&snapshot.resource).zip(&snapshot.observation.groups) {
             let port = port(&spec, &snapshot.common_properties, client.trust.is_some())?;
             for pod in group.pods.iter().filter(|pod| pod.ready && !pod.meta.terminating) {
                 let Some(ip) = pod.ip else { continue };
-                let names = match snapshot.druid.spec.tls.as_ref().and_then(|tls| given(&tls.server_name)) {
+                let names = match snapshot.resource.spec.tls.as_ref().and_then(|tls| given(&tls.server_name)) {
                     Some(name) => vec![name.into()],
                     None => names(pass.namespace, &spec, group, pod),
                 };

@@ -20,7 +20,7 @@ use crate::{
 const PODS_AT_ONCE: usize = 16;
 const BROKERS_TRIED: usize = 3;
 
-pub(super) async fn read(pass: &Pass<'_>, snapshot: &Snapshot) -> Builds {
+pub(in crate::druid) async fn read(pass: &Pass<'_>, snapshot: &Snapshot) -> Builds {
     match ask(pass, snapshot).await {
         Ok(builds) => Builds::Read(builds),
         Err(Failure::Refused(why)) => Builds::Refused(why),

@@ -76,9 +76,9 @@ pub(in crate::druid) async fn post(
 pub(super) async fn read(pass: &Pass<'_>, snapshot: &Snapshot, readings: &mut Readings) -> Vec<Dynamic> {
     let mut configs = Vec::new();
     // A cluster that is scaled to zero as a whole gets its configuration when it is back.
-    let running = snapshot.cluster.groups.iter().any(|group| group.size() > 0);
+    let running = snapshot.observation.groups.iter().any(|group| group.size() > 0);
     for endpoint in ENDPOINTS.iter().filter(|_| running) {
-        let Some(wanted) = wanted(&snapshot.druid.spec, endpoint) else {
+        let Some(wanted) = wanted(&snapshot.resource.spec, endpoint) else {
             continue;
         };
         let fresh = |(since, config): &&(Instant, Dynamic)| {
@@ -119,7 +119,7 @@ fn wanted<'a>(spec: &'a DruidSpec, endpoint: &Endpoint) -> Option<&'a Value> {
 /// Only the leader answers. Its peers redirect, which is never followed, so each pod is tried in turn.
 async fn ask(pass: &Pass<'_>, snapshot: &Snapshot, endpoint: &Endpoint) -> Result<(String, Value), Failure> {
     let mut failure = Failure::Unavailable(format!("no ready pod serves {}", endpoint.path));
-    let mut groups = snapshot.cluster.groups.iter().filter(|group| endpoint.served_by.contains(&group.node_type));
+    let mut groups = snapshot.observation.groups.iter().filter(|group| endpoint.served_by.contains(&group.node_type));
     if !groups.any(|group| group.pods.iter().any(|pod| pod.ready)) {
         return Err(failure);
     }

@@ -9,7 +9,7 @@ use crate::{
     druid::{
         record::Record,
         render::{self, Fitted, Fixed, TYPE_LABEL, requested_size},
-        snapshot::{Cluster, Group, Leftover, Wanted},
+        snapshot::{Group, Leftover, Observation, Wanted},
     },
     runtime::{
         Children, Kind, Manifest,
@@ -70,7 +70,7 @@ pub(in crate::druid) fn leftover(workload: &Workload) -> Leftover {
 
 /// Finds the leftovers, and any wanted name that is another owner's.
 pub(super) fn sort_objects(
-    cluster: &mut Cluster,
+    cluster: &mut Observation,
     common: Option<&Manifest>,
     objects: &BTreeMap<String, Fitted>,
     children: &Children,

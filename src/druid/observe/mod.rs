@@ -16,19 +16,17 @@ use k8s_openapi::api::{autoscaling::v2::HorizontalPodAutoscaler, core::v1::Pod};
 use kube::{ResourceExt, api::ListParams};
 use serde_json::json;
 
-pub(super) use self::{dynamic::post as post_config, groups::leftover, references::reads_config_map};
+pub(super) use self::{
+    builds::read as read_builds, dynamic::post as post_config, groups::leftover, references::reads_config_map,
+};
 use super::{
     FINALIZER,
     api::{Druid, Map},
-    decide, facts, has_finalizer, is_set,
+    facts, has_finalizer,
     render::{self, Fitted},
-    report,
-    snapshot::{Cluster, Snapshot, Usage},
+    snapshot::{Observation, Snapshot, Usage},
 };
-use crate::{
-    lifecycle::{self, Builds, Workloads},
-    runtime::{Children, Error, Manifest, PAUSED, Pass, Reading, Result, digest, within},
-};
+use crate::runtime::{Children, Manifest, PAUSED, Pass, Reading, Result, digest, is_set, within};
 
 /// Set to `"true"`, this annotation lets a template that differed at takeover be replaced.
 const ACCEPT_TAKEOVER: &str = "rollbook.io/accept-takeover";
@@ -39,8 +37,8 @@ const REFUSAL_LIFETIME: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
 pub(crate) struct Memory {
-    /// The generation that the cache last showed.
-    cached_generation: Option<i64>,
+    /// The generation that the last pass saw.
+    generation: Option<i64>,
     usage: Option<(Instant, Usage)>,
     /// Each Service's `clusterIP`, by uid.
     addresses: HashMap<String, String>,
@@ -55,14 +53,8 @@ pub(super) async fn observe(
     children: Children,
     memory: &mut Memory,
 ) -> Result<Snapshot> {
-    let generation = druid.metadata.generation;
-    match pass.reading {
-        _ if memory.cached_generation == generation => {}
-        // Acting ahead of the cache would let the next pass, on the older spec, undo the action.
-        Reading::Live if memory.cached_generation.is_some() => {
-            return Err(Error::Outdated(format!("read {}", pass.name)));
-        }
-        _ => (memory.cached_generation, memory.refusal) = (generation, None),
+    if std::mem::replace(&mut memory.generation, druid.metadata.generation) != druid.metadata.generation {
+        memory.refusal = None;
     }
     memory.refusal.take_if(|(since, _)| since.elapsed() > REFUSAL_LIFETIME);
 
@@ -73,22 +65,19 @@ pub(super) async fn observe(
         Err(problem) => Err(problem.clone()),
     };
     let mut snapshot = assemble(druid, children, extra);
-    snapshot.cluster.live = pass.reading == Reading::Live;
-    let fitted = snapshot.cluster.invalid.take();
-    snapshot.cluster.invalid = match checked.err().or(fitted) {
+    snapshot.observation.live = pass.reading == Reading::Live;
+    let fitted = snapshot.observation.invalid.take();
+    snapshot.observation.invalid = match checked.err().or(fitted) {
         Some(problem) => Some(problem),
         None => references::fixed_address(pass, &snapshot, &mut memory.addresses).await?,
     }
     .or_else(|| memory.refusal.as_ref().map(|(_, why)| why.clone()));
-    if snapshot.cluster.invalid.is_some() {
+    if snapshot.observation.invalid.is_some() {
         return Ok(snapshot);
     }
 
-    snapshot.cluster.usage = recent_usage(pass, &snapshot.cluster, memory).await?;
-    snapshot.cluster.dynamic = dynamic::read(pass, &snapshot, &mut memory.dynamic).await;
-    if wants_builds(&snapshot) {
-        snapshot.builds = builds::read(pass, &snapshot).await;
-    }
+    snapshot.observation.usage = recent_usage(pass, &snapshot.observation, memory).await?;
+    snapshot.observation.dynamic = dynamic::read(pass, &snapshot, &mut memory.dynamic).await;
     Ok(snapshot)
 }
 
@@ -111,7 +100,7 @@ pub(super) fn assemble(druid: Arc<Druid>, children: Children, extra: Result<Map,
     let images = digest(json!(images).to_string());
     let lifecycle = druid.status.as_ref().and_then(|status| status.shared.deployment_lifecycle.as_ref());
     let live_common = common_config.as_ref().and_then(|it| children.find(it.kind, &it.name));
-    let mut cluster = Cluster {
+    let mut cluster = Observation {
         name: druid.name_any(),
         uid: druid.uid().unwrap_or_default(),
         now: jiff::Timestamp::now().as_second(),
@@ -129,38 +118,23 @@ pub(super) fn assemble(druid: Arc<Druid>, children: Children, extra: Result<Map,
             .is_some_and(|live| live.applied.as_ref() != common_config.as_ref().map(|it| &it.digest)),
         groups,
         claims: children.claims.iter().filter(|claim| !claim.meta.terminating).cloned().collect(),
-        ..Cluster::default()
+        ..Observation::default()
     };
     groups::sort_objects(&mut cluster, common_config.as_ref(), &objects, &children);
     Snapshot {
         common_config: common_config.filter(|_| extra.is_ok()),
         inputs: extra.ok().map(|files| digest(json!(files).to_string())),
-        builds: Builds::NotRead,
         common_properties,
-        druid,
+        resource: druid,
         children,
-        cluster,
+        observation: cluster,
         objects,
         images,
     }
 }
 
-/// Druid is asked for its builds only while the lifecycle waits for nothing else.
-fn wants_builds(snapshot: &Snapshot) -> bool {
-    let status = snapshot.druid.status.as_ref().map(|status| &status.shared);
-    let generation = snapshot.druid.metadata.generation.unwrap_or_default();
-    if status.is_some_and(|status| status.succeeded(generation, snapshot.inputs.as_deref())) {
-        return false;
-    }
-    let decisions = decide::decide(&snapshot.cluster);
-    let previous = status.and_then(|status| status.deployment_lifecycle.as_ref());
-    decisions.workloads == Workloads::Complete
-        && decisions.steps.is_empty()
-        && lifecycle::preview(previous, &report::evidence(snapshot, &decisions)).checks_build
-}
-
 /// `None` unless some claim seems to be unneeded. A live reading is never given an earlier answer.
-async fn recent_usage(pass: &Pass<'_>, cluster: &Cluster, memory: &mut Memory) -> Result<Option<Usage>> {
+async fn recent_usage(pass: &Pass<'_>, cluster: &Observation, memory: &mut Memory) -> Result<Option<Usage>> {
     let known = memory.usage.take().filter(|(since, _)| !cluster.live && since.elapsed() < USAGE_LIFETIME);
     memory.usage = match known {
         _ if !cluster.delete_orphans || !facts::claims::any_unneeded(cluster) => None,

@@ -68,7 +68,7 @@ pub(super) async fn fixed_address(
     known: &mut HashMap<String, String>,
 ) -> Result<Option<String>> {
     known.retain(|uid, _| snapshot.children.others.iter().any(|meta| meta.uid == *uid));
-    for group in Group::all(&snapshot.druid) {
+    for group in Group::all(&snapshot.resource) {
         let companions = snapshot.objects.get(&group.name).map_or(&[][..], |objects| &objects.companions);
         for service in group.services(&Map::new()) {
             let name = service.name_any();

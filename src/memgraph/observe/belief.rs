@@ -1,7 +1,7 @@
 //! Which coordinator's list of members describes the cluster. Pure.
 
 use crate::{
-    memgraph::{client::Listing, observation::Seat},
+    memgraph::{client::Listing, snapshot::Seat},
     rules::memgraph::cluster::View,
 };
 

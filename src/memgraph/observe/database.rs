@@ -13,7 +13,7 @@ use crate::{
     memgraph::{
         client::{Connection, Failure},
         names,
-        observation::{Observation, Seat, Seen},
+        snapshot::{Observation, Seat, Seen},
     },
     rules::memgraph::{
         cluster::{LagReport, Login, Set},

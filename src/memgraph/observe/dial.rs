@@ -14,7 +14,7 @@ use crate::{
         api::MemgraphCluster,
         client::{Connection, Failure, Login, Tls},
         names,
-        observation::Seen,
+        snapshot::Seen,
     },
     rules::memgraph::cluster::Set,
     runtime::{Pass, tls},

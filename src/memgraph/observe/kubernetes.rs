@@ -9,19 +9,17 @@ use crate::{
     memgraph::{
         api::MemgraphCluster,
         names::{self, SETS},
-        observation::{Group, Observation, READ_ONLY, Seat, Seen, Wishes},
         render,
+        snapshot::{Group, Observation, READ_ONLY, Seat, Seen, Wishes},
     },
     rules::memgraph::{
         cluster::{History, LagReport, Login, Set, View},
         roll::MainWrites,
-        upkeep::Volumes,
     },
     runtime::{
         Children, Kind, Manifest, PAUSED, Pass, Result,
         children::{Claim, Meta, Workload},
-        claims::Size,
-        within,
+        is_set, within,
     },
 };
 
@@ -146,23 +144,6 @@ pub(crate) fn claims(cluster: &MemgraphCluster, children: &Children) -> Vec<(Arc
     sized
 }
 
-fn volumes(cluster: &MemgraphCluster, children: &Children) -> (Volumes, String) {
-    let claims = claims(cluster, children);
-    let worst_first = [
-        (Size::TooSmall, Volumes::TooSmall),
-        (Size::Infeasible, Volumes::Infeasible),
-        (Size::Growing, Volumes::Growing),
-        (Size::Unknown, Volumes::Unknown),
-    ];
-    let worst = worst_first.into_iter().find_map(|(size, fact)| {
-        claims
-            .iter()
-            .find(|(claim, wanted)| claim.size(wanted) == size)
-            .map(|(claim, _)| (fact, claim.meta.name.clone()))
-    });
-    worst.unwrap_or((Volumes::Sufficient, String::new()))
-}
-
 pub(crate) fn observation(cluster: &MemgraphCluster, children: &Children, manifests: &[Manifest]) -> Observation {
     let name = cluster.name_any();
     let group = |set| Group {
@@ -211,20 +192,23 @@ pub(crate) fn observation(cluster: &MemgraphCluster, children: &Children, manife
         },
         mainless_for: None,
         since_yield: None,
-        volumes: volumes(cluster, children),
+        fence_unseen_for: None,
+        claims: claims(cluster, children)
+            .iter()
+            .map(|(claim, size)| (claim.meta.name.clone(), claim.size(size)))
+            .collect(),
         wishes: wishes(cluster),
         cluster: name.clone(),
     }
 }
 
 fn wishes(cluster: &MemgraphCluster) -> Wishes {
-    let annotation = |key| cluster.annotations().get(key);
     let (status, settings) = (cluster.status.as_ref(), cluster.spec.coordinator_settings());
     let read_only_by_spec = settings.get(READ_ONLY).is_some_and(|value| value == "true");
     Wishes {
-        paused: annotation(PAUSED).is_some_and(|value| value == "true"),
-        supervised: annotation(SUPERVISED).is_some_and(|value| value == "true"),
-        approved_revision: annotation(APPROVE).cloned(),
+        paused: is_set(&cluster.metadata, PAUSED),
+        supervised: is_set(&cluster.metadata, SUPERVISED),
+        approved_revision: cluster.annotations().get(APPROVE).cloned(),
         fence_writes: cluster.spec.fence_writes,
         settings,
         fenced: status.is_some_and(|status| status.fenced) && !read_only_by_spec,

@@ -13,11 +13,11 @@ use witness::Witness;
 
 use super::{
     api::MemgraphCluster,
-    observation::{Observation, Seat},
+    snapshot::{Observation, Refusal, Seat, Snapshot},
 };
 use crate::{
     lifecycle::Builds,
-    runtime::{Children, Manifest, Pass, Reading, Result},
+    runtime::{Children, Pass, Reading, Result},
 };
 
 #[derive(Default)]
@@ -26,22 +26,6 @@ pub(crate) struct Memory {
     pub(super) witness: Witness,
     leader: Option<Seat>,
     rendering: kubernetes::Rendering,
-}
-
-pub(crate) struct Snapshot {
-    pub cluster: Arc<MemgraphCluster>,
-    pub children: Children,
-    /// Empty if the cluster is refused.
-    pub manifests: Vec<Manifest>,
-    pub refusal: Option<Refusal>,
-    pub observation: Observation,
-    pub builds: Builds,
-}
-
-/// Why the operator leaves a cluster as it is.
-pub(crate) struct Refusal {
-    pub reason: &'static str,
-    pub message: String,
 }
 
 pub(super) async fn observe(
@@ -66,19 +50,17 @@ pub(super) async fn observe(
         Err(refusal) => (Vec::new(), Some(refusal)),
     };
     let mut observation = kubernetes::observation(&cluster, &children, &manifests);
-    let builds = match foreign {
-        None => ask_database(pass, &cluster, &mut observation, memory).await,
-        Some(_) => Builds::NotRead,
-    };
-    Ok(Snapshot { cluster, children, manifests, refusal, observation, builds })
+    if foreign.is_none() {
+        ask_database(pass, &cluster, &mut observation, memory).await;
+    }
+    Ok(Snapshot { resource: cluster, children, manifests, refusal, observation })
 }
 
-async fn ask_database(
-    pass: &Pass<'_>,
-    cluster: &MemgraphCluster,
-    all: &mut Observation,
-    memory: &mut Memory,
-) -> Builds {
+pub(super) async fn read_builds(pass: &Pass<'_>, snapshot: &Snapshot, memory: &Memory) -> Builds {
+    Dialler { pass, cluster: &snapshot.resource, pool: &memory.pool }.read_builds(&snapshot.observation).await
+}
+
+async fn ask_database(pass: &Pass<'_>, cluster: &MemgraphCluster, all: &mut Observation, memory: &mut Memory) {
     memory.pool.keep_only(&all.members);
     let dialler = Dialler { pass, cluster, pool: &memory.pool };
     dialler.knock_on_unready(all).await;
@@ -88,12 +70,8 @@ async fn ask_database(
     memory.witness.date(all, &commits, asked, Instant::now());
     memory.leader = all.listed_as("leader").map(|leader| leader.seat);
 
-    let rolled =
-        all.members.iter().all(|seen| seen.ready() && seen.reported_up() && all.is_current(seen) == Some(true));
-    let builds = if rolled && !all.wishes.succeeded { dialler.read_builds(all).await } else { Builds::NotRead };
     // A thousand settled clusters should not hold a thousand connections.
     if !all.in_motion() && pass.reading == Reading::Cached {
         memory.pool.keep_only(&[]);
     }
-    builds
 }

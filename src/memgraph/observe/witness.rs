@@ -5,7 +5,7 @@
 use std::{collections::HashMap, time::Instant};
 
 use crate::{
-    memgraph::observation::{Observation, Seat, Seen},
+    memgraph::snapshot::{Observation, READ_ONLY, Seat, Seen},
     rules::memgraph::cluster::View,
 };
 
@@ -30,6 +30,17 @@ struct Sighting {
     circumstances: Circumstances,
     since: Instant,
     fewest_commits: Option<i64>,
+    stream_broke: bool,
+}
+
+/// The fence that the status records.
+#[derive(Clone, Copy, Default)]
+enum Fence {
+    /// An earlier operator may have asked for it a moment ago.
+    #[default]
+    Inherited,
+    Asked(Instant),
+    Seen,
 }
 
 #[derive(Default)]
@@ -37,11 +48,16 @@ pub(crate) struct Witness {
     sightings: HashMap<Seat, Sighting>,
     mainless_since: Option<Instant>,
     yielded_at: Option<Instant>,
+    fence: Fence,
 }
 
 impl Witness {
     pub(crate) fn leader_yields(&mut self, now: Instant) {
         self.yielded_at = Some(now);
+    }
+
+    pub(crate) fn fence_asked(&mut self, now: Instant) {
+        self.fence = Fence::Asked(now);
     }
 
     /// Adds the elapsed times to an observation whose questions were sent after `asked` and
@@ -56,7 +72,12 @@ impl Witness {
                 leader: leader.clone(),
                 main: main.clone(),
             };
-            let first = || Sighting { circumstances: circumstances.clone(), since: now, fewest_commits: None };
+            let first = || Sighting {
+                circumstances: circumstances.clone(),
+                since: now,
+                fewest_commits: None,
+                stream_broke: false,
+            };
             let sighting = self.sightings.entry(seen.seat).or_insert_with(first);
             if sighting.circumstances != circumstances {
                 *sighting = first();
@@ -64,6 +85,8 @@ impl Witness {
             // A probe that reached a member without a pod reached the pod that has just gone.
             if seen.pod.is_some() {
                 seen.known_for = asked.saturating_duration_since(sighting.since);
+                sighting.stream_broke |= seen.streaming == Some(false);
+                seen.stream_broke = sighting.stream_broke;
             }
             if let Some(&count) = commits.get(&seen.seat) {
                 let fewest = sighting.fewest_commits.map_or(count, |fewest| fewest.min(count));
@@ -77,5 +100,67 @@ impl Witness {
         self.mainless_since = mainless.then(|| self.mainless_since.unwrap_or(now));
         all.mainless_for = self.mainless_since.map(|since| now - since);
         all.since_yield = self.yielded_at.map(|at| now - at);
+
+        match self.fence {
+            _ if all.setting(READ_ONLY) == Some("true") => self.fence = Fence::Seen,
+            Fence::Inherited if all.wishes.fenced => self.fence_asked(now),
+            _ => {}
+        }
+        if let Fence::Asked(at) = self.fence {
+            all.fence_unseen_for = Some(asked.saturating_duration_since(at));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{sync::Arc, time::Duration};
+
+    use super::*;
+    use crate::{
+        memgraph::{facts, observe::kubernetes},
+        rules::memgraph::cluster::Lag,
+        runtime::{Children, children::Pod},
+    };
+
+    fn observation() -> Observation {
+        let cluster = serde_json::json!({ "metadata": { "name": "g" }, "spec": {} });
+        kubernetes::observation(&serde_json::from_value(cluster).unwrap(), &Children::default(), &[])
+    }
+
+    #[test]
+    fn a_ready_stream_counts_once_this_container_was_seen_unlinked_or_has_outlived_a_heartbeat() {
+        let (mut witness, start) = (Witness::default(), Instant::now());
+        let mut lag = |millis, restarts, streaming| {
+            let (mut all, now) = (observation(), start + Duration::from_millis(millis));
+            let seen = &mut all.members[0];
+            seen.pod = Some(Arc::new(Pod { restarts, ..Pod::default() }));
+            (seen.behind, seen.streaming) = (Some(0), Some(streaming));
+            witness.date(&mut all, &HashMap::new(), now, now);
+            facts::members(&all)[0].lag
+        };
+        assert_eq!(lag(0, 0, true), Lag::Unconfirmed);
+        assert_eq!(lag(100, 0, false), Lag::Behind);
+        assert_eq!(lag(200, 0, true), Lag::CaughtUp);
+        assert_eq!(lag(300, 1, true), Lag::Unconfirmed, "the break was the predecessor's");
+        assert_eq!(lag(1800, 1, true), Lag::CaughtUp);
+    }
+
+    #[test]
+    fn a_recorded_fence_may_commit_until_it_is_seen_or_a_failover_time_has_passed() {
+        let start = Instant::now();
+        let may_commit = |witness: &mut Witness, seconds, read_only: &str| {
+            let (mut all, now) = (observation(), start + Duration::from_secs(seconds));
+            (all.wishes.fenced, all.settings) = (true, Some([(READ_ONLY.into(), read_only.into())].into()));
+            witness.date(&mut all, &HashMap::new(), now, now);
+            all.fence_may_commit()
+        };
+        let witness = &mut Witness::default();
+        assert!(may_commit(witness, 0, "false"), "a predecessor may just have asked");
+        assert!(!may_commit(witness, 60, "false"));
+        witness.fence_asked(start + Duration::from_secs(60));
+        assert!(may_commit(witness, 61, "false"));
+        assert!(!may_commit(witness, 62, "true"));
+        assert!(!may_commit(witness, 63, "false"), "it was seen, and lifted");
     }
 }

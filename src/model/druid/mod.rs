@@ -1,21 +1,24 @@
 //! A Druid cluster of three groups under the shipped operator.
 
+mod faults;
 mod operator;
 mod properties;
 mod scenarios;
 mod world;
 
-use std::{collections::HashMap, rc::Rc};
+use std::rc::Rc;
 
+use faults::{Edit, Fault};
 use operator::Decided;
 use scenarios::Scenario;
 use world::*;
 
 use super::{
-    explore::{Broken, Fate, Model, Quick},
+    explore::{Broken, Fate, Model},
+    memo::Memo,
     phase::Phases,
 };
-use crate::lifecycle::Phase;
+use crate::{lifecycle::Phase, runtime::Reading};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Move {
@@ -24,101 +27,44 @@ enum Move {
     Event(Event),
     Fault(Fault),
     Recover(usize, usize),
+    Stall,
+    Resume,
     /// A person deletes an outdated pod under `OnDelete`.
     Restart(usize, usize),
     Edit(Edit),
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Fault {
-    Crash(usize, usize),
-    Evict(usize, usize),
-    /// Somebody edits the workload's template directly.
-    Tamper(usize),
-    CrashOperator,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Edit {
-    Templates(Template),
-    Template(usize, Template),
-    Replicas(usize, u8),
-    Listed(usize, bool),
-    Paused(bool),
-    Invalid(bool),
-    Unreadable(bool),
-    AcceptTakeover,
-}
-
-impl World {
-    fn edit(&mut self, edit: Edit) {
-        let before = (self.groups, self.invalid);
-        match edit {
-            Edit::Templates(template) => self.groups.iter_mut().for_each(|group| group.wanted = template),
-            Edit::Template(group, template) => self.groups[group].wanted = template,
-            Edit::Replicas(group, count) => self.groups[group].replicas = count,
-            Edit::Listed(group, listed) => self.groups[group].listed = listed,
-            Edit::Paused(paused) => self.paused = paused,
-            Edit::Invalid(invalid) => self.invalid = invalid,
-            Edit::Unreadable(unreadable) => self.unreadable = unreadable,
-            Edit::AcceptTakeover => self.takeover_accepted = true,
-        }
-        if before != (self.groups, self.invalid) {
-            self.phase = None;
-        }
-    }
-
-    fn faults(&self) -> Vec<Fault> {
-        let mut faults = Vec::from_iter((!self.calls.is_empty()).then_some(Fault::CrashOperator));
-        for (group, slot, _) in self.pods().filter(|(.., pod)| pod.serves()) {
-            faults.extend([Fault::Crash(group, slot), Fault::Evict(group, slot)]);
-        }
-        let managed = |group: &usize| self.groups[*group].workload.is_some_and(|live| live.record.is_some());
-        faults.extend(GROUPS.into_iter().filter(managed).map(Fault::Tamper));
-        faults
-    }
-
-    fn suffer(&mut self, fault: Fault) {
-        self.ghost.faults_left -= 1;
-        self.ghost.undisturbed = false;
-        match fault {
-            Fault::Crash(group, slot) => {
-                let pod = self.pod(group, slot);
-                (pod.life, pod.troubled) = (Life::Starting, true);
-            }
-            Fault::Evict(group, slot) => self.pod(group, slot).terminating = true,
-            Fault::Tamper(group) => {
-                if let Some(live) = self.groups[group].workload {
-                    self.write(group, Workload { template: Template::Tuned, ..live });
-                }
-            }
-            Fault::CrashOperator => self.calls.clear(),
-        }
-    }
-}
-
 struct Cluster {
     scenario: Scenario,
-    decisions: HashMap<World, Rc<Decided>, Quick>,
+    decisions: Memo<World, Decided>,
     phases: Phases,
 }
 
 impl Cluster {
     fn new(scenario: Scenario) -> Self {
-        Self { scenario, decisions: HashMap::default(), phases: Phases::default() }
+        Self { scenario, decisions: Memo::default(), phases: Phases::default() }
     }
 
     fn decide(&mut self, world: &World) -> Rc<Decided> {
-        let known = self.decisions.entry(world.visible());
-        known.or_insert_with_key(|visible| Rc::new(operator::decide(visible, &self.scenario))).clone()
+        self.decisions.of(world.visible(), |visible| operator::decide(visible, &self.scenario))
+    }
+
+    /// As the loop does, it keeps to a stale cache unless that leads to a cautious step or to a success.
+    fn look(&mut self, world: &World) -> (Rc<Decided>, Reading) {
+        if world.cache.is_none() {
+            return (self.decide(world), Reading::Live);
+        }
+        let cached = self.decide(world);
+        if cached.cautious || self.phases.would_succeed(world.phase, cached.workloads, !cached.calls.is_empty()) {
+            return (self.decide(&World { cache: None, ..world.clone() }), Reading::Live);
+        }
+        (cached, Reading::Cached)
     }
 
     fn pass(&mut self, world: &mut World) -> Result<(), Broken> {
-        let decided = self.decide(world);
-        if let Some(rule) = decided.unconfirmed {
-            return Err(format!("{rule} is carried out on the word of a cache"));
-        }
-        let phase = self.phases.after(world.phase, decided.workloads, !decided.calls.is_empty())?;
+        let (decided, reading) = self.look(world);
+        let pending = !decided.calls.is_empty();
+        let phase = self.phases.after(world.phase, decided.workloads, pending, reading);
         if phase == Phase::Succeeded && world.phase != Some(phase) {
             properties::is_finished(world)
                 .map_err(|unfinished| format!("Succeeded is reported although {unfinished}"))?;
@@ -160,6 +106,11 @@ impl Model for Cluster {
                 moves.push((Move::Restart(group, slot), Fate::Optional));
             }
         }
+        if world.cache.is_some() {
+            moves.push((Move::Resume, Fate::Bound));
+        } else if world.ghost.may_stall {
+            moves.push((Move::Stall, Fate::Optional));
+        }
         if world.ghost.faults_left > 0 {
             moves.extend(world.faults().into_iter().map(|fault| (Move::Fault(fault), Fate::Optional)));
         }
@@ -176,6 +127,8 @@ impl Model for Cluster {
             Move::Call => next.call(),
             Move::Event(event) => next.happen(event, &self.scenario.shapes),
             Move::Fault(fault) => next.suffer(fault),
+            Move::Stall => next.stall_watches(),
+            Move::Resume => next.cache = None,
             Move::Recover(group, slot) => {
                 let pod = next.pod(group, slot);
                 (pod.life, pod.troubled) = (Life::Starting, false);
@@ -209,7 +162,7 @@ impl Model for Cluster {
         let key = |group: usize| self.scenario.shapes[group].key;
         match step {
             Move::Pass => {
-                let decided = self.decide(world);
+                let (decided, _) = self.look(world);
                 let steps = decided.calls.iter().map(|(_, verdict)| verdict);
                 let verdicts = steps.chain(decided.calls.is_empty().then_some(&decided.verdict));
                 let said: Vec<_> = verdicts.map(|verdict| format!("{} [{}]", verdict.message, verdict.rule)).collect();
@@ -243,6 +196,8 @@ impl Model for Cluster {
             Move::Restart(group, slot) => {
                 format!("A person deletes {}", self.pod_name(group, slot))
             }
+            Move::Stall => "FAULT: the operator's watches stall".into(),
+            Move::Resume => "The watches catch up".into(),
             Move::Edit(edit) => format!("EDIT: {edit:?}"),
         }
     }

@@ -7,14 +7,11 @@ use crate::{
     druid::{
         act::Action,
         decide, record,
-        snapshot::{self, Cluster, Dynamic, Leftover, LiveConfig, Usage, Wanted, ordinal},
+        snapshot::{self, Dynamic, Leftover, LiveConfig, Observation, Usage, Wanted, ordinal},
     },
     lifecycle::Workloads,
     rules::Verdict,
-    runtime::{
-        Caution,
-        children::{self, Meta},
-    },
+    runtime::children::{self, Meta},
 };
 
 const UID: &str = "uid";
@@ -23,8 +20,8 @@ const NOW: i64 = 1000;
 /// What the shipped code made of one observation.
 pub(super) struct Decided {
     pub calls: Vec<(Call, Verdict)>,
-    /// A step that restarts or deletes something would be taken on a cached reading.
-    pub unconfirmed: Option<&'static str>,
+    /// Some step has to be confirmed by a live read.
+    pub cautious: bool,
     pub workloads: Workloads,
     pub verdict: Verdict,
 }
@@ -33,17 +30,10 @@ pub(super) fn decide(world: &World, scenario: &Scenario) -> Decided {
     let cluster = observe(world, scenario);
     let decisions = decide::decide(&cluster);
     let mut decided =
-        Decided { calls: Vec::new(), unconfirmed: None, workloads: decisions.workloads, verdict: decisions.verdict };
-    let mut disrupted = false;
+        Decided { calls: Vec::new(), cautious: false, workloads: decisions.workloads, verdict: decisions.verdict };
     for step in decisions.steps {
-        if step.caution == Caution::Disruptive && std::mem::replace(&mut disrupted, true) {
-            continue;
-        }
-        let harmless = matches!(step.action, Action::Close(..) | Action::Mark(..) | Action::Unmark(..));
+        decided.cautious |= step.needs_live_read();
         if let Some(call) = call(world, scenario, &cluster, step.action) {
-            if step.caution == Caution::None && !harmless {
-                decided.unconfirmed = Some(step.verdict.rule);
-            }
             decided.calls.push((call, step.verdict));
         }
     }
@@ -51,7 +41,7 @@ pub(super) fn decide(world: &World, scenario: &Scenario) -> Decided {
 }
 
 /// What `druid::act` does for an action.
-fn call(world: &World, scenario: &Scenario, cluster: &Cluster, action: Action) -> Option<Call> {
+fn call(world: &World, scenario: &Scenario, cluster: &Observation, action: Action) -> Option<Call> {
     let named = |name: &str| GROUPS.into_iter().find(|&group| workload_name(scenario, group) == name);
     let slot = |meta: &Meta| ordinal(&meta.name).map(|ordinal| ordinal as usize);
     let write = |index: usize, change: fn(&Group, &mut Workload, &mut Record)| {
@@ -105,7 +95,7 @@ fn text(template: Template) -> String {
     format!("{template:?}")
 }
 
-fn observe(world: &World, scenario: &Scenario) -> Cluster {
+fn observe(world: &World, scenario: &Scenario) -> Observation {
     let listed = |group: &usize| world.groups[*group].listed;
     let storing = workload_name(scenario, STORING);
     let claim_name = |slot: usize| format!("data-{storing}-{slot}");
@@ -136,11 +126,11 @@ fn observe(world: &World, scenario: &Scenario) -> Cluster {
         (true, false) => LiveConfig::Differs { pod: String::new() },
         (true, true) => LiveConfig::Contains,
     };
-    Cluster {
+    Observation {
         name: "a".into(),
         uid: UID.into(),
         now: NOW,
-        live: true,
+        live: world.cache.is_none(),
         invalid: world.invalid.then(|| "The spec is invalid".into()),
         unreadable: world.unreadable.then(|| "a map is missing".into()),
         paused: world.paused,
@@ -155,7 +145,7 @@ fn observe(world: &World, scenario: &Scenario) -> Cluster {
         claims: claims.collect(),
         usage: Some(Usage { mounted: mounted.map(|(_, slot, _)| claim_name(slot)).collect(), ..Usage::default() }),
         dynamic: vec![Dynamic { path: "/config", wanted: serde_json::Value::Null, live }],
-        ..Cluster::default()
+        ..Observation::default()
     }
 }
 
@@ -222,6 +212,12 @@ impl World {
     /// The world without what no reading can show. Worlds that look alike share one decision.
     pub(super) fn visible(&self) -> Self {
         let mut visible = Self { phase: None, ghost: Ghost::default(), ..self.clone() };
+        if let Some(cache) = &self.cache {
+            for (group, old) in visible.groups.iter_mut().zip(cache.groups) {
+                (group.workload, group.status, group.pods) = (old.workload, old.status, old.pods);
+            }
+            visible.claims = cache.claims;
+        }
         let pods = visible.groups.iter_mut().flat_map(|group| &mut group.pods);
         pods.flatten().for_each(|pod| pod.troubled = false);
         visible

@@ -2,7 +2,7 @@
 
 use super::{
     Cluster,
-    Edit::{self, *},
+    faults::Edit::{self, *},
     world::{Template::*, *},
 };
 use crate::{
@@ -21,6 +21,8 @@ pub(super) struct Scenario {
     pub edits: Vec<Edit>,
     pub edit_budget: u8,
     pub fault_budget: u8,
+    /// The watches may stall once, beside the faults.
+    pub stalls: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -62,9 +64,11 @@ impl Scenario {
             phase: None,
             successful_images: [Old; 3],
             calls: Vec::new(),
+            cache: None,
             ghost: Ghost {
                 faults_left: self.fault_budget,
                 edits_left: self.edit_budget,
+                may_stall: self.stalls,
                 undisturbed: true,
                 ..Ghost::default()
             },
@@ -102,6 +106,7 @@ fn roll() -> Scenario {
         edits: Vec::new(),
         edit_budget: 0,
         fault_budget: 1,
+        stalls: false,
     }
 }
 
@@ -158,6 +163,12 @@ fn a_new_cluster_comes_up_also_after_a_broken_image() {
 fn scaling_keeps_every_claim_that_is_needed() {
     let scales = edited(2, &[Replicas(0, 0), Replicas(0, 1), Replicas(0, 2), Paused(true)]);
     check(Scenario { opening: vec![Template(0, New)], ..scales });
+}
+
+#[test]
+fn a_stale_cache_starts_no_second_group_and_deletes_no_claim() {
+    let (shapes, opening) = ([HOT, COLD, COORDINATOR], vec![Replicas(0, 1), Template(0, New), Template(1, New)]);
+    check(Scenario { stalls: true, shapes, opening, ..edited(1, &[Replicas(0, 2)]) });
 }
 
 #[test]

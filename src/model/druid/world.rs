@@ -1,5 +1,7 @@
 //! The state of a Druid cluster of three groups, and how Kubernetes moves it.
 
+use std::rc::Rc;
+
 use crate::{druid::api::NodeType, model::phase::Recorded, runtime::Kind};
 
 pub(super) const GROUPS: [usize; 3] = [0, 1, 2];
@@ -50,7 +52,15 @@ pub(super) struct World {
     pub successful_images: [Template; 3],
     /// What the last pass has yet to send.
     pub calls: Vec<Call>,
+    /// What the operator's watches showed when they stalled.
+    pub cache: Option<Rc<Cache>>,
     pub ghost: Ghost,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Cache {
+    pub groups: [Group; 3],
+    pub claims: [Option<Claim>; SLOTS],
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -138,6 +148,7 @@ pub(super) enum Call {
 pub(super) struct Ghost {
     pub faults_left: u8,
     pub edits_left: u8,
+    pub may_stall: bool,
     pub undisturbed: bool,
     /// The group was given a template, and has not been fully ready on it since.
     pub in_turn: [bool; 3],

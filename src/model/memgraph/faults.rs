@@ -1,5 +1,7 @@
 //! What may go wrong at any step, and what people may do to the resource.
 
+use std::rc::Rc;
+
 use super::{properties, setting::Scenario, state::*};
 use crate::model::explore::Broken;
 
@@ -86,7 +88,7 @@ impl World {
         self.ghost.faults_left -= 1;
         self.ghost.undisturbed = None;
         self.ghost.unprotected |= properties::endangers_writes(self, fault, scenario);
-        if let Fault::Pod(id, _) | Fault::Wipe(id) | Fault::MoveMain(id) = fault {
+        if let Fault::Pod(id, _) | Fault::Wipe(id) = fault {
             self.ghost.laggard_disturbed |= scenario.laggard == Some(id);
         }
         match fault {
@@ -109,7 +111,8 @@ impl World {
                 if let (Fault::CrashOperatorInCall, Some(Call::ReadOnly(value))) = (fault, self.operator.calls[0]) {
                     self.raft.stray = Some(value);
                 }
-                self.operator = Operator::NEW;
+                self.operator = Operator { awaits_fence: self.status.fenced, ..Operator::NEW };
+                self.cache = None;
                 self.doubt_probes();
             }
         }
@@ -122,9 +125,18 @@ impl World {
             self[id].holds = Holds::TooLittle;
         }
         if !COORDINATORS.any(|id| self[id].is_member() && self[id].holds == Holds::Everything) {
-            self.raft = Raft::default();
+            (self.raft, self.ghost.read_only) = (Raft::default(), false);
             ALL.into_iter().for_each(|id| self[id].entry = Entry::Absent);
         }
+    }
+
+    pub(super) fn stall_watches(&mut self) {
+        self.ghost.may_stall = false;
+        self.cache = Some(Rc::new(Cache {
+            pods: self.nodes.map(|node| node.pod),
+            groups: [self.data, self.coordinators].map(|group| (group.applied, group.replicas)),
+            observed: self.observed,
+        }));
     }
 
     pub(super) fn recover(&mut self, id: Id) {

@@ -8,7 +8,7 @@ mod setting;
 mod state;
 mod world;
 
-use std::{collections::HashMap, rc::Rc};
+use std::rc::Rc;
 
 use faults::{Edit, Fault};
 use operator::Decided;
@@ -17,10 +17,11 @@ use state::*;
 use world::Event;
 
 use super::{
-    explore::{Broken, Fate, Model, Quick},
+    explore::{Broken, Fate, Model},
+    memo::Memo,
     phase::Phases,
 };
-use crate::lifecycle::Phase;
+use crate::{lifecycle::Phase, runtime::Reading};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Move {
@@ -29,34 +30,45 @@ enum Move {
     Event(Event),
     Fault(Fault),
     Recover(Id),
+    Stall,
+    Resume,
     Edit(Edit),
 }
 
 struct Cluster {
     scenario: Scenario,
-    decisions: HashMap<World, Rc<Decided>, Quick>,
+    decisions: Memo<World, Decided>,
     phases: Phases,
 }
 
 impl Cluster {
     fn new(scenario: Scenario) -> Self {
-        Self { scenario, decisions: HashMap::default(), phases: Phases::default() }
+        Self { scenario, decisions: Memo::default(), phases: Phases::default() }
     }
 
     fn decide(&mut self, world: &World) -> Rc<Decided> {
-        let known = self.decisions.entry(world.visible());
-        known.or_insert_with_key(|visible| Rc::new(operator::decide(visible, &self.scenario))).clone()
+        self.decisions.of(world.visible(), |visible| operator::decide(visible, &self.scenario))
+    }
+
+    /// As the loop does, it keeps to a stale cache unless that leads to a cautious step or to a success.
+    fn look(&mut self, world: &World) -> (Rc<Decided>, Reading) {
+        if world.cache.is_none() {
+            return (self.decide(world), Reading::Live);
+        }
+        let cached = self.decide(world);
+        if cached.cautious || self.phases.would_succeed(world.status.phase, cached.workloads, !cached.calls.is_empty())
+        {
+            return (self.decide(&World { cache: None, ..world.clone() }), Reading::Live);
+        }
+        (cached, Reading::Cached)
     }
 
     fn pass(&mut self, world: &mut World) -> Result<(), Broken> {
-        let decided = self.decide(world);
-        if let Some(rule) = decided.unconfirmed {
-            return Err(format!("{rule} is carried out on the word of a cache"));
-        }
+        let (decided, reading) = self.look(world);
         let pending = world.needs_apply() || !decided.calls.is_empty();
-        let phase = self.phases.after(world.status.phase, decided.workloads, pending)?;
+        let phase = self.phases.after(world.status.phase, decided.workloads, pending, reading);
         if phase == Phase::Succeeded && world.status.phase != Some(phase) {
-            properties::is_finished(world, &self.scenario)
+            properties::is_finished(world)
                 .map_err(|unfinished| format!("Succeeded is reported although {unfinished}"))?;
         }
         for &(call, _) in decided.calls.iter().filter(|_| !world.needs_apply()) {
@@ -101,6 +113,11 @@ impl Model for Cluster {
                 moves.push((Move::Recover(id), Fate::Optional));
             }
         }
+        if world.cache.is_some() {
+            moves.push((Move::Resume, Fate::Bound));
+        } else if world.ghost.may_stall {
+            moves.push((Move::Stall, Fate::Optional));
+        }
         if world.ghost.faults_left > 0 {
             let faults = world.faults().into_iter().filter(|&fault| (self.scenario.admits)(fault));
             moves.extend(faults.map(|fault| (Move::Fault(fault), Fate::Optional)));
@@ -120,6 +137,8 @@ impl Model for Cluster {
             Move::Event(event) => next.happen(event, &self.scenario)?,
             Move::Fault(fault) => next.suffer(fault, &self.scenario)?,
             Move::Recover(id) => next.recover(id),
+            Move::Stall => next.stall_watches(),
+            Move::Resume => next.cache = None,
             Move::Edit(edit) => {
                 next.edit(edit);
                 if next != *world {
@@ -129,6 +148,9 @@ impl Model for Cluster {
                     next.ghost.laggard_disturbed |= self.scenario.laggard.is_some_and(between_pods);
                 }
             }
+        }
+        if next.raft.main != world.raft.main && next.ghost.faults_left < self.scenario.fault_budget {
+            next.ghost.laggard_disturbed |= self.scenario.laggard.is_some_and(|id| world.ghost.awaited & 1 << id != 0);
         }
         next.settle(&self.scenario);
         if next.ghost.unprotected && properties::writes_are_protected_again(&next) {
@@ -158,7 +180,7 @@ impl Model for Cluster {
         match step {
             Move::Pass if world.needs_apply() => "The operator applies the StatefulSets".into(),
             Move::Pass => {
-                let decided = self.decide(world);
+                let (decided, _) = self.look(world);
                 let calls = decided.calls.iter();
                 let calls = calls.map(|(call, rule)| format!("{} [{rule}]", tell(*call)));
                 match calls.collect::<Vec<_>>().join(", and to ") {
@@ -178,6 +200,8 @@ impl Model for Cluster {
             Move::Event(event) => event.tell(),
             Move::Fault(fault) => format!("FAULT: {}", fault.tell()),
             Move::Recover(id) => format!("{} recovers", name(id)),
+            Move::Stall => "FAULT: the operator's watches stall".into(),
+            Move::Resume => "The watches catch up".into(),
             Move::Edit(edit) => format!("EDIT: {edit:?}"),
         }
     }

@@ -11,9 +11,9 @@ use crate::{
     memgraph::{
         act::Action,
         client::Listing,
-        decide, facts,
-        observation::{self, Observation, READ_ONLY, Seen, Wishes},
+        decide,
         observe::belief::Answer,
+        snapshot::{self, Observation, READ_ONLY, Seen, Wishes},
     },
     model::explore::Broken,
     rules::{
@@ -22,10 +22,9 @@ use crate::{
             cluster::{History, LagReport, Login, View},
             membership::Mainless,
             roll::MainWrites,
-            upkeep::Volumes,
         },
     },
-    runtime::{Caution, children},
+    runtime::{children, claims::Size},
 };
 
 const LONG: Duration = Duration::from_secs(3600);
@@ -35,41 +34,37 @@ const SETTING: &str = "enabled_reads_on_main";
 pub(super) struct Decided {
     /// Each with the rule that asked for it.
     pub calls: Vec<(Call, &'static str)>,
-    /// A step that changes something would be taken on a cached reading.
-    pub unconfirmed: Option<&'static str>,
+    /// Some step has to be confirmed by a live read.
+    pub cautious: bool,
     pub believed: Option<Id>,
     pub workloads: Workloads,
     /// The decision that the status gives as the reason for `workloads`.
     pub verdict: Verdict,
     pub membership: Verdict,
     pub fenced: bool,
+    pub awaits_fence: bool,
     pub has_main: bool,
     pub mainless: bool,
 }
 
 pub(super) fn decide(world: &World, scenario: &Scenario) -> Decided {
     let seen = world.observe(scenario);
-    let decisions = facts::decide(&seen);
+    let decisions = decide::decide(&seen);
     let (workloads, verdict) = decide::progress(&decisions);
     let mut decided = Decided {
         calls: Vec::new(),
-        unconfirmed: None,
+        cautious: false,
         believed: seen.listed_as("leader").map(|leader| id(leader.seat)),
         workloads,
         verdict: verdict.clone(),
         membership: decisions.membership.verdict.clone(),
         fenced: decide::fenced(&seen, &decisions.roll.outcome),
+        awaits_fence: seen.fence_may_commit(),
         has_main: seen.has_main(),
         mainless: seen.mainless_for.is_some(),
     };
-    let mut disrupted = false;
     for step in decide::steps(decisions) {
-        if step.caution == Caution::Disruptive && std::mem::replace(&mut disrupted, true) {
-            continue;
-        }
-        if step.caution == Caution::None && !matches!(step.action, Action::Grow(_)) {
-            decided.unconfirmed = Some(step.verdict.rule);
-        }
+        decided.cautious |= step.needs_live_read();
         let calls = calls(world, &step.action).into_iter();
         decided.calls.extend(calls.map(|call| (call, step.verdict.rule)));
     }
@@ -121,19 +116,33 @@ impl World {
         visible
     }
 
+    /// The world with the pods and StatefulSets that the operator's cache shows.
+    fn as_cached(&self) -> Self {
+        let mut shown = self.clone();
+        if let Some(cache) = &self.cache {
+            shown.nodes.iter_mut().zip(cache.pods).for_each(|(node, pod)| node.pod = pod);
+            for (group, old) in [&mut shown.data, &mut shown.coordinators].into_iter().zip(cache.groups) {
+                (group.applied, group.replicas) = old;
+            }
+            shown.observed = cache.observed;
+        }
+        shown
+    }
+
     fn observe(&self, scenario: &Scenario) -> Observation {
-        let group = |group: &Group| observation::Group {
+        let kubernetes = self.as_cached();
+        let group = |group: &Group| snapshot::Group {
             declared: group.declared.into(),
             replicas: group.replicas.max(group.declared).into(),
-            revision: (self.observed && group.is_applied()).then(|| format!("{:?}", group.applied)),
+            revision: (kubernetes.observed && group.is_applied()).then(|| format!("{:?}", group.applied)),
         };
-        let present = |id: &Id| self.is_declared(*id) || self.is_kept(*id) || self[*id].pod.is_some();
+        let present = |id: &Id| self.is_declared(*id) || kubernetes.is_kept(*id) || kubernetes[*id].pod.is_some();
         let members = ALL.filter(present);
         let mut all = Observation {
             cluster: "graph".into(),
-            data: group(&self.data),
-            coordinators: group(&self.coordinators),
-            members: members.map(|id| self.seen(id)).collect(),
+            data: group(&kubernetes.data),
+            coordinators: group(&kubernetes.coordinators),
+            members: members.map(|id| self.seen(id, &kubernetes[id])).collect(),
             view: View::Unreachable,
             view_problem: String::new(),
             outside_main: false,
@@ -144,7 +153,8 @@ impl World {
             history: if self.status.main_seen { History::Used } else { History::New },
             mainless_for: None,
             since_yield: self.operator.yielded.then_some(Duration::ZERO),
-            volumes: (self.volumes, "a claim".into()),
+            fence_unseen_for: None,
+            claims: vec![("a claim".into(), self.volumes)],
             wishes: Wishes {
                 paused: self.paused,
                 supervised: scenario.supervised,
@@ -164,22 +174,28 @@ impl World {
         if all.listed_as("leader").is_some() {
             self.read_replication(&mut all, scenario);
         }
+        if self.operator.awaits_fence && all.setting(READ_ONLY) != Some("true") {
+            all.fence_unseen_for = Some(Duration::ZERO);
+        }
         all
     }
 
-    fn seen(&self, id: Id) -> Seen {
+    /// `shown` has the pod as Kubernetes shows it.
+    fn seen(&self, id: Id, shown: &Node) -> Seen {
         let node = &self[id];
-        let pod = node.pod.map(|pod| children::Pod {
+        let pod = shown.pod.map(|pod| children::Pod {
             meta: children::Meta { created: pod.born.into(), terminating: pod.terminating, ..Default::default() },
             revision: Some(format!("{:?}", pod.template)),
-            ready: node.shows_ready(),
+            ready: shown.shows_ready(),
             ..Default::default()
         });
         Seen {
-            answers: node.answers() && !node.shows_ready() && !node.terminating(),
+            answers: node.answers() && shown.pod.is_some() && !shown.shows_ready() && !shown.terminating(),
             // Each lie is as young as it can be: the last probe was 900 ms ago, and the MAIN looks
             // at its replicas once a second.
             known_for: match (node.heard, node.link) {
+                // The cache hides a restart, so no reading is doubted.
+                _ if shown.pod != node.pod => LONG,
                 (Heard::Formerly, _) => Duration::from_millis(200),
                 (_, Link::Unnoticed) => Duration::from_millis(1000),
                 _ => LONG,
@@ -276,6 +292,7 @@ impl World {
     pub(super) fn pass(&mut self, decided: &Decided, phase: Phase) {
         self.status =
             Status { phase: Some(phase), main_seen: self.status.main_seen || decided.has_main, fenced: decided.fenced };
+        self.operator.awaits_fence = decided.awaits_fence;
         self.operator.mainless = match (decided.mainless, self.operator.mainless) {
             (false, _) => Mainless::No,
             (true, Mainless::No) => Mainless::Briefly,
@@ -291,6 +308,7 @@ impl World {
         for (slot, &(call, _)) in self.operator.calls.iter_mut().zip(&decided.calls) {
             *slot = Some(call);
             self.operator.believed = decided.believed;
+            self.operator.awaits_fence |= call == Call::ReadOnly(true);
             self.operator.yielded |= call == Call::Yield;
         }
     }
@@ -312,7 +330,7 @@ impl World {
                 true
             }
             Call::Grow => {
-                self.volumes = Volumes::Growing;
+                self.volumes = Size::Growing;
                 true
             }
             statement => self.statement(statement, scenario.release)?,

@@ -19,7 +19,7 @@ use super::{
 use crate::{
     lifecycle::Phase,
     model::{claim, explore::Broken, has_own_tables},
-    rules::memgraph::upkeep::Volumes,
+    runtime::claims::Size,
 };
 
 /// Safety of one call, on the world as the live read found it.
@@ -40,7 +40,7 @@ pub(super) fn may_send(world: &World, scenario: &Scenario, call: Call, to: Optio
             "a second cluster is formed beside the first",
         ),
         Call::ReadOnly(true) => claim(scenario.fencing, "writes are stopped unasked"),
-        Call::ReadOnly(false) => claim(!scenario.read_only, "a person's read-only mode is lifted"),
+        Call::ReadOnly(false) => claim(!world.ghost.read_only, "a person's read-only mode is lifted"),
         Call::Yield => {
             let stays = |id: Id| world.is_declared(id) && world[id].heard != Heard::Down;
             claim(!(world.live_main().is_some_and(stays) && to.is_some_and(stays)), "a leader yields without cause")
@@ -125,6 +125,12 @@ pub(super) fn endangers_writes(world: &World, fault: Fault, scenario: &Scenario)
         Fault::Pod(id, _) | Fault::Wipe(id) | Fault::Unregister(id) if id < DATA.end => {
             main.is_none() || main == Some(id) && !good_replica()
         }
+        // The MAIN moves to a pod that is already on its way out.
+        Fault::MoveMain(id) => world.is_doomed(id),
+        // An election while the instances are listed anew chooses among those listed so far.
+        Fault::Pod(..) | Fault::Wipe(_) | Fault::MoveLeader(_) => {
+            world.raft.main.is_none() && DATA.any(|id| world.is_declared(id) && !world[id].is_member())
+        }
         // The survivor falls behind after its check. This is the gap that the fence closes.
         Fault::Lag(_) => {
             let evicted = |main: Id| world[main].trouble() == Some(Trouble::Evicted);
@@ -149,7 +155,7 @@ pub(super) fn an_undisturbed_roll_fails_over_once(world: &World) -> Result<(), B
 }
 
 /// What `Succeeded` has to mean.
-pub(super) fn is_finished(world: &World, scenario: &Scenario) -> Result<(), Broken> {
+pub(super) fn is_finished(world: &World) -> Result<(), Broken> {
     for id in ALL {
         let node = &world[id];
         if world.is_declared(id) {
@@ -162,17 +168,17 @@ pub(super) fn is_finished(world: &World, scenario: &Scenario) -> Result<(), Brok
         }
     }
     claim(world.live_main().is_some(), "there is no MAIN")?;
-    claim(!world.raft.read_only || scenario.read_only, "writes are fenced")?;
+    claim(!world.raft.read_only || world.ghost.read_only, "writes are fenced")?;
     claim(!world.raft.misconfigured, "a setting is not applied")?;
-    claim(world.volumes == Volumes::Sufficient, "a volume is too small")
+    claim(world.volumes == Size::Sufficient, "a volume is too small")
 }
 
 /// Progress: when nothing more is bound to happen, the rollout has succeeded, or something that
 /// only a person can mend stands in its way and the status says so.
 pub(super) fn may_rest(world: &World, scenario: &Scenario, decided: &Decided) -> Result<(), Broken> {
-    claim(!world.raft.read_only || scenario.read_only || world.ready_leader().is_none(), "writes stay fenced")?;
+    claim(!world.raft.read_only || world.ghost.read_only || world.ready_leader().is_none(), "writes stay fenced")?;
     let succeeded = world.status.phase == Some(Phase::Succeeded);
-    let Err(unfinished) = is_finished(world, scenario) else {
+    let Err(unfinished) = is_finished(world) else {
         return claim(succeeded, "the rollout is finished and never succeeds");
     };
     let reasons = reasons_to_park(world, scenario);
@@ -180,7 +186,7 @@ pub(super) fn may_rest(world: &World, scenario: &Scenario, decided: &Decided) ->
         verdict.help.is_some() && verdict.reason.is_some_and(|reason| reasons.contains(&reason))
     };
     // After a success, damage is for the conditions to report.
-    if explains(&decided.verdict) || succeeded && !reasons.is_empty() {
+    if explains(&decided.verdict) || explains(&decided.membership) || succeeded && !reasons.is_empty() {
         return Ok(());
     }
     Err(format!("the operator rests although {unfinished}; the reasons that would justify it are {reasons:?}"))
@@ -209,19 +215,25 @@ fn reasons_to_park(world: &World, scenario: &Scenario) -> Vec<&'static str> {
         Some(_) => world.is_current(id),
         None => false,
     });
-    // Restarting either of two unready pods that serve would be taking a second pod down.
-    let unready_servers = ALL.filter(|&id| serves(world, id) && !world[id].ready());
+    // Without a leader, no member can be removed.
+    let sick_member =
+        world.ready_leader().is_none() && ALL.any(|id| world[id].is_member() && world[id].trouble().is_some());
+    let scaling_down = ALL.any(|id| world[id].is_member() && !world.is_declared(id));
+    // Restarting either of two unready pods that serve would be taking a second pod down, and so
+    // would retiring a member beside one.
+    let unready_servers: Vec<_> = ALL.filter(|&id| serves(world, id) && !world[id].ready()).collect();
+    let blocks_scale = scaling_down && unready_servers.iter().any(|&id| world.is_declared(id));
     let with_storage = COORDINATORS.filter(|&id| world[id].is_member() && world[id].holds == Holds::Everything);
     let members = COORDINATORS.filter(|&id| world[id].is_member()).count();
     let raft_lost = members > 0 && 2 * with_storage.count() <= members;
     let laggard = scenario.laggard.is_some_and(|id| world.is_replica(id));
     let only_laggards = DATA.all(|id| !(world.is_replica(id) && world.is_declared(id)) || scenario.laggard == Some(id));
     let unapproved = scenario.supervised && world.approved != Some(world.data.wanted);
-    let no_commits = !scenario.busy || scenario.read_only;
+    let no_commits = !scenario.busy || world.ghost.read_only;
 
     let obstacles: [(bool, &[&str]); 11] = [
-        (broken_template || sick_pod, SICK_POD),
-        (unready_servers.count() > 1, &["WorkloadsNotReady"]),
+        (broken_template || sick_pod || sick_member, SICK_POD),
+        (unready_servers.len() > 1 || blocks_scale, &["WorkloadsNotReady"]),
         (raft_lost, &["NoCoordinatorLeader"]),
         // A team may ask for more than one survivor.
         (laggard && (only_laggards || has_own_tables()), &["NoCaughtUpSurvivor"]),

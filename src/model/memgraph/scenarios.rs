@@ -4,7 +4,7 @@ use super::{
     Cluster,
     faults::{Edit::*, Fault},
     setting::{Release::*, Scenario},
-    state::{COORDINATORS, DATA, Template::*},
+    state::{COORDINATORS, DATA, Template::*, Trouble},
 };
 use crate::model::{explore::explore, extra_faults, report};
 
@@ -30,6 +30,7 @@ fn roll() -> Scenario {
         edit_budget: 0,
         admits: |_| true,
         fault_budget: 1,
+        stalls: false,
     }
 }
 
@@ -116,6 +117,31 @@ fn a_fence_is_lifted_after_a_pause_a_revert_or_a_broken_template() {
 }
 
 #[test]
+fn a_main_that_is_down_is_replaced_behind_the_fence() {
+    let admits = |fault| matches!(fault, Fault::Pod(1, Trouble::Crashed) | Fault::Lag(_));
+    check(Scenario { fencing: true, admits, fault_budget: 2, ..pair() });
+}
+
+#[test]
+fn a_fence_on_its_way_outlives_neither_a_crash_nor_a_revert() {
+    let admits = |fault| matches!(fault, Fault::Pod(1, Trouble::Crashed) | Fault::CrashOperatorInCall);
+    let edits = vec![DataTemplate(Old)];
+    check(Scenario { fencing: true, admits, fault_budget: 2, edits, edit_budget: 1, ..pair() });
+}
+
+#[test]
+fn a_stale_cache_misleads_neither_a_fenced_roll_nor_its_revert() {
+    let edits = vec![DataTemplate(Old)];
+    check(Scenario { stalls: true, fencing: true, edits, edit_budget: 1, fault_budget: 0, ..pair() });
+}
+
+#[test]
+fn a_stale_cache_misleads_no_scale_down_or_coordinator_roll() {
+    let opening = vec![Data(1), CoordinatorTemplate(New)];
+    check(Scenario { stalls: true, data: 2, opening, ..calm() });
+}
+
+#[test]
 fn a_persons_read_only_mode_is_left_alone() {
     check(Scenario { fencing: true, read_only: true, data: 2, ..calm() });
 }
@@ -184,6 +210,13 @@ fn a_new_cluster_forms_once_its_sidecar_is_repaired() {
 }
 
 #[test]
+fn a_sidecar_that_fails_before_the_first_main_does_not_hold_up_the_next_template() {
+    let admits = |fault| matches!(fault, Fault::Pod(0, Trouble::SidecarDown));
+    let edits = vec![DataTemplate(Newer)];
+    check(Scenario { data: 1, admits, fault_budget: 1, edits, edit_budget: 1, ..bootstrap() });
+}
+
+#[test]
 fn a_new_cluster_forms_once_it_has_a_licence() {
     repaired_bootstrap(Templates(Unlicensed));
 }
@@ -192,6 +225,12 @@ fn a_new_cluster_forms_once_it_has_a_licence() {
 fn a_new_cluster_over_old_volumes_keeps_their_data_and_outlives_a_bad_sidecar() {
     let (opening, edits) = (vec![DataTemplate(BadSidecar)], vec![DataTemplate(New)]);
     check(Scenario { inherits: true, opening, edits, edit_budget: 1, ..bootstrap() });
+}
+
+#[test]
+fn instances_that_hold_data_are_not_registered_with_a_leader_that_is_stopping() {
+    let admits = |fault| matches!(fault, Fault::Lag(0) | Fault::WipeCoordinators);
+    check(Scenario { data: 2, admits, fault_budget: 2, ..roll() });
 }
 
 fn repaired_bootstrap(broken: super::faults::Edit) {

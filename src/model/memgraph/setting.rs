@@ -4,7 +4,7 @@ use super::{
     faults::{Edit, Fault},
     state::*,
 };
-use crate::{lifecycle::Phase, rules::memgraph::upkeep::Volumes};
+use crate::{lifecycle::Phase, runtime::claims::Size};
 
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub(super) enum Release {
@@ -49,6 +49,8 @@ pub(super) struct Scenario {
     pub edit_budget: u8,
     pub admits: fn(Fault) -> bool,
     pub fault_budget: u8,
+    /// The watches may stall once, beside the faults.
+    pub stalls: bool,
 }
 
 impl Scenario {
@@ -67,7 +69,7 @@ impl Scenario {
             observed: true,
             paused: false,
             approved: None,
-            volumes: Volumes::Sufficient,
+            volumes: Size::Sufficient,
             raft: Raft {
                 leader: exists.then_some(COORDINATORS.start + self.coordinators - 1),
                 main: self.main,
@@ -81,9 +83,12 @@ impl Scenario {
                 fenced: false,
             },
             operator: Operator::NEW,
+            cache: None,
             ghost: Ghost {
                 faults_left: self.fault_budget,
+                may_stall: self.stalls,
                 edits_left: self.edit_budget,
+                read_only: self.read_only,
                 had_main: exists || self.inherits,
                 ..Ghost::default()
             },
@@ -96,7 +101,7 @@ impl Scenario {
             }
         }
         if self.drifted {
-            (world.volumes, world.raft.misconfigured) = (Volumes::TooSmall, true);
+            (world.volumes, world.raft.misconfigured) = (Size::TooSmall, true);
             world[DATA.start].entry = Entry::Misaddressed;
         }
         self.opening.iter().for_each(|&edit| world.edit(edit));

@@ -1,11 +1,12 @@
 //! The state of one Memgraph cluster: Kubernetes, Raft, replication and the operator.
 
-use std::{iter::Filter, ops::Range};
+use std::{iter::Filter, ops::Range, rc::Rc};
 
 use crate::{
-    memgraph::observation::Seat,
+    memgraph::snapshot::Seat,
     model::phase::Recorded,
-    rules::memgraph::{cluster::Set, membership::Mainless, upkeep::Volumes},
+    rules::memgraph::{cluster::Set, membership::Mainless},
+    runtime::claims::Size,
 };
 
 /// An index into [`World::nodes`].
@@ -74,12 +75,22 @@ pub(super) struct World {
     pub observed: bool,
     pub paused: bool,
     pub approved: Option<Template>,
-    pub volumes: Volumes,
+    pub volumes: Size,
     pub raft: Raft,
     pub writes: Writes,
     pub status: Status,
     pub operator: Operator,
+    /// What the operator's watches showed when they stalled.
+    pub cache: Option<Rc<Cache>>,
     pub ghost: Ghost,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Cache {
+    pub pods: [Option<Pod>; ALL.end as usize],
+    /// The template and the replicas of each StatefulSet.
+    pub groups: [(Template, u8); 2],
+    pub observed: bool,
 }
 
 /// One set in the spec, and its StatefulSet.
@@ -226,10 +237,13 @@ pub(super) struct Operator {
     pub believed: Option<Id>,
     pub mainless: Mainless,
     pub yielded: bool,
+    /// It waits to see a fence that it, or its predecessor, has asked for.
+    pub awaits_fence: bool,
 }
 
 impl Operator {
-    pub(super) const NEW: Self = Self { calls: [None; 4], believed: None, mainless: Mainless::No, yielded: false };
+    pub(super) const NEW: Self =
+        Self { calls: [None; 4], believed: None, mainless: Mainless::No, yielded: false, awaits_fence: false };
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -257,14 +271,18 @@ pub(super) enum Call {
 pub(super) struct Ghost {
     pub faults_left: u8,
     pub edits_left: u8,
+    pub may_stall: bool,
     pub had_main: bool,
+    /// A person has set read-only mode, and Raft has not lost it.
+    pub read_only: bool,
     /// Failovers and elections so far, while no fault or edit has come.
     pub undisturbed: Option<(u8, u8)>,
     /// A bit for each replica that this roll has restarted, until it has caught up.
     pub awaited: u8,
     /// A fault that the promise about writes excludes has struck, and is not repaired yet.
     pub unprotected: bool,
-    /// The chronically lagging replica got a new pod out of turn, through a fault or an edit.
+    /// The chronically lagging replica got a new pod out of turn, through a fault or an edit, or
+    /// a fault has moved the MAIN since it got one.
     pub laggard_disturbed: bool,
 }
 

@@ -5,10 +5,7 @@ use super::{
     setting::{Release, Scenario},
     state::*,
 };
-use crate::{
-    model::explore::Broken,
-    rules::memgraph::{membership::Mainless, upkeep::Volumes},
-};
+use crate::{model::explore::Broken, rules::memgraph::membership::Mainless, runtime::claims::Size};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Event {
@@ -58,7 +55,9 @@ impl World {
     pub(super) fn events(&self, scenario: &Scenario) -> Vec<Event> {
         let mut events = Vec::new();
         self.raft_events(&mut events);
-        let waiting = self.operator.yielded || self.operator.mainless == Mainless::Briefly;
+        let waiting = self.operator.yielded
+            || self.operator.awaits_fence && !self.raft.read_only
+            || self.operator.mainless == Mainless::Briefly;
         if waiting && events.is_empty() && self.operator.calls[0].is_none() {
             events.push(Event::TimePasses);
         }
@@ -86,7 +85,7 @@ impl World {
         if !self.observed {
             events.push(Event::Observe);
         }
-        if self.volumes == Volumes::Growing {
+        if self.volumes == Size::Growing {
             events.push(Event::VolumesGrow);
         }
         for id in ALL {
@@ -160,7 +159,7 @@ impl World {
             Event::Start(id) => self.pod(id).running = true,
             Event::Shed(id) => self.pod(id).terminating = true,
             Event::Gone(id) => self.remove_pod(id),
-            Event::VolumesGrow => self.volumes = Volumes::Sufficient,
+            Event::VolumesGrow => self.volumes = Size::Sufficient,
             Event::Elect(id) => self.elect(id),
             Event::StepDown => self.raft.deposed = None,
             Event::Rejoin(id) => self[id].holds = Holds::Everything,
@@ -171,7 +170,7 @@ impl World {
             Event::Notice(id) => self[id].link = Link::Broken,
             Event::CatchUp(id) => self.link(id),
             Event::TimePasses => {
-                self.operator.yielded = false;
+                (self.operator.yielded, self.operator.awaits_fence) = (false, false);
                 if self.operator.mainless == Mainless::Briefly {
                     self.operator.mainless = Mainless::Long;
                 }
@@ -220,6 +219,7 @@ impl World {
 
     pub(super) fn remove_pod(&mut self, id: Id) {
         self[id].pod = None;
+        self.operator.believed.take_if(|believed| *believed == id);
         self.renumber();
         for call in self.operator.calls.iter_mut().flatten() {
             if *call == Call::Delete(id) {

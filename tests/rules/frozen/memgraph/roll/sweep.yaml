@@ -1,5 +1,6 @@
 doc: The order in which outdated pods go.
 order:
+  - {id: down-coordinators, when: {pod: unready, set: coordinator}}
   - {id: down-pods, when: {pod: unready}}
   - {id: degraded-pods, when: {pod: degraded}}
   - {id: departing-pods, when: {pod: [terminating, missing]}}

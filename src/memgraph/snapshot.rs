@@ -1,18 +1,33 @@
-//! What one pass saw of a Memgraph cluster, as plain data. The facts are computed from this alone.
+//! Everything that one pass saw, as plain data.
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use super::{client::Listing, names};
+use super::{api::MemgraphCluster, client::Listing, names};
 use crate::{
     rules::memgraph::{
         cluster::{History, LagReport, Login, Set, View},
         roll::MainWrites,
-        upkeep::Volumes,
     },
-    runtime::children::Pod,
+    runtime::{Children, Manifest, children::Pod, claims::Size},
 };
 
 pub(crate) const READ_ONLY: &str = "global_read_only";
+
+pub(crate) struct Snapshot {
+    pub resource: Arc<MemgraphCluster>,
+    pub children: Children,
+    /// Empty if the cluster is refused.
+    pub manifests: Vec<Manifest>,
+    pub refusal: Option<Refusal>,
+    /// All that the facts are made from.
+    pub observation: Observation,
+}
+
+/// Why the operator leaves a cluster as it is.
+pub(crate) struct Refusal {
+    pub reason: &'static str,
+    pub message: String,
+}
 
 /// A place in one of the two StatefulSets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -48,8 +63,10 @@ pub(crate) struct Observation {
     /// How long the leader has listed no MAIN.
     pub mainless_for: Option<Duration>,
     pub since_yield: Option<Duration>,
-    /// The worst of the claims, and its name.
-    pub volumes: (Volumes, String),
+    /// How long ago a fence was asked for that has not been seen since.
+    pub fence_unseen_for: Option<Duration>,
+    /// The declared pods' claims by name, against the sizes in the spec.
+    pub claims: Vec<(String, Size)>,
     pub wishes: Wishes,
 }
 
@@ -98,6 +115,8 @@ pub(crate) struct Seen {
     pub commits_rose: bool,
     /// Whether `SHOW REPLICAS` calls every database ready or replicating.
     pub streaming: Option<bool>,
+    /// It has said otherwise during `known_for`, so the MAIN has noticed that any predecessor is gone.
+    pub stream_broke: bool,
 }
 
 impl Seen {
@@ -113,6 +132,7 @@ impl Seen {
             behind: None,
             commits_rose: false,
             streaming: None,
+            stream_broke: false,
         }
     }
 
@@ -166,6 +186,11 @@ impl Observation {
     pub(crate) fn differing_settings(&self) -> impl Iterator<Item = (&String, &String)> {
         let wanted = self.wishes.settings.iter().filter(|(name, _)| !(self.wishes.fenced && *name == READ_ONLY));
         wanted.filter(|(name, value)| self.setting(name) != Some(value))
+    }
+
+    /// A statement can commit after its call has timed out, or its caller has died.
+    pub(crate) fn fence_may_commit(&self) -> bool {
+        self.fence_unseen_for.is_some_and(|time| time <= self.failover_time())
     }
 
     fn seconds(&self, setting: &str, default: u32) -> Duration {

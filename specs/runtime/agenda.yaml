@@ -1,0 +1,72 @@
+doc: >-
+  The order in which a pass takes the steps that its other decisions ask for, and which of them are
+  left to a later pass. A step that fails does not keep the rest from their turn.
+entry: start
+
+members:
+  doc: One for each step that is still to be placed. Ordinals follow the names of groups, pods and claims.
+  facts:
+    work:
+      doc: What the step is for.
+      values:
+        upkeep: Memgraph's write fence is lifted, a setting is set, or volumes grow.
+        membership: Memgraph's members, MAIN or leader change.
+        roll: A Memgraph pod is fenced or deleted, or a Druid group gets its template.
+        finalizer: Druid's finalizer is added or removed.
+        prune: An object that Druid's spec no longer has is deleted.
+        workload: A Druid workload is created, adopted, scaled or relabelled.
+        close: A Druid group's turn is recorded as over.
+        pod: A stuck Druid pod is deleted.
+        configure: Druid's dynamic configuration is posted.
+        claim: A Druid claim is grown, marked or deleted.
+    disruptive:
+      doc: The step can take a pod, a member or writes away.
+      values: [yes, no]
+
+next:
+  doc: The first step in the sequence.
+  first: {disruptive: [yes, no]}
+  by: sequence
+
+facts:
+  disrupted:
+    doc: The pass already takes a disruptive step.
+    values: [yes, no]
+
+outcomes:
+  done: {doc: Every step has its place.}
+  take: {doc: Take the step in this pass., acts_on: next}
+  defer: {doc: Leave the step. A later pass decides on it again., acts_on: next}
+
+invariants:
+  one-disruption-a-pass:
+    doc: The gates of a second step were judged before the first was taken.
+    outcome: take
+    when: {next.disruptive: yes}
+    requires: {disrupted: no}
+  nothing-starves:
+    doc: A step is left only to keep two disruptions apart.
+    when: [{next.disruptive: no}, {next.disruptive: yes, disrupted: no}]
+    always: take
+  done-means-placed:
+    doc: No step is forgotten.
+    outcome: done
+    requires: {next: none}
+
+order:
+  fence-first:
+    doc: Writes stay stopped for as long as lifting the fence waits.
+    first: {work: upkeep}
+    then: {work: [roll, membership]}
+  replacement-before-repair:
+    doc: A repair may keep failing, slowly, until the pod is replaced.
+    first: {work: roll}
+    then: {work: membership}
+  prune-before-scaling:
+    doc: An autoscaler that is being removed could undo the count that replaces it.
+    first: {work: prune}
+    then: {work: workload}
+  template-before-pod:
+    doc: Deleting a crash-looping pod again and again must not keep its repaired template out.
+    first: {work: roll}
+    then: {work: pod}

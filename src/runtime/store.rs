@@ -1,0 +1,90 @@
+//! Stores a resource's status, and remembers the result until the cache shows it.
+
+use std::{
+    sync::Arc,
+    time::{Duration, Instant},
+};
+
+use kube::{
+    Resource,
+    api::{Patch, PatchParams},
+};
+use serde_json::json;
+
+use super::{Database, Error, MANAGER, Pass, Result, controller::Guarded, within};
+
+/// A status is among the API server's costliest writes, and a starting pod changes it several times a second.
+const COMMENTARY_DELAY: Duration = Duration::from_secs(1);
+
+pub(super) struct Store<D: Database> {
+    newest: Option<Arc<Guarded<D>>>,
+    /// The versions that the writes leading to `newest` replaced. Versions have no order to go by.
+    replaced: Vec<String>,
+    /// Since when the stored status has been out of date.
+    behind_since: Option<Instant>,
+}
+
+impl<D: Database> Default for Store<D> {
+    fn default() -> Self {
+        Self { newest: None, replaced: Vec::new(), behind_since: None }
+    }
+}
+
+impl<D: Database> Store<D> {
+    /// A pass on a resource that lacks the last status could only end in a conflict.
+    pub(super) fn freshest(&mut self, cached: Arc<Guarded<D>>) -> Arc<Guarded<D>> {
+        if !cached.meta().resource_version.as_ref().is_some_and(|version| self.replaced.contains(version)) {
+            (self.newest, self.replaced) = (None, Vec::new());
+        }
+        self.newest.clone().unwrap_or(cached)
+    }
+
+    /// How long a status that only comments on a rollout has yet to wait.
+    pub(super) fn hold_back(&mut self) -> Option<Duration> {
+        COMMENTARY_DELAY.checked_sub(self.behind_since.get_or_insert_with(Instant::now).elapsed())
+    }
+
+    pub(super) fn mark_current(&mut self) {
+        self.behind_since = None;
+    }
+
+    /// The check that comes with a write, without the write.
+    pub(super) async fn confirm(&self, pass: &Pass<'_>, version: Option<&str>) -> Result<()> {
+        let what = || format!("confirm {}", pass.name);
+        match within(what(), pass.api::<D::Resource>().get_metadata_opt(pass.name)).await? {
+            Some(live) if live.metadata.resource_version.as_deref() == version => Ok(()),
+            _ => Err(Error::Outdated(what())),
+        }
+    }
+
+    /// Fails if the resource is no longer at `version`, so a stale pass never moves a phase back.
+    pub(super) async fn write(
+        &mut self,
+        pass: &Pass<'_>,
+        version: Option<&str>,
+        status: &impl serde::Serialize,
+    ) -> Result<()> {
+        let body = json!({
+            "apiVersion": pass.subject.api_version,
+            "kind": pass.subject.kind,
+            "metadata": { "name": pass.name, "resourceVersion": version },
+            "status": status,
+        });
+        let (api, params) = (pass.api::<Guarded<D>>(), PatchParams::apply(MANAGER).force());
+        let patch = Patch::Apply(body);
+        let store = async {
+            match api.patch_status(pass.name, &params, &patch).await {
+                Err(kube::Error::Api(status)) if status.is_not_found() => Ok(None),
+                result => result.map(Some),
+            }
+        };
+        let what = || String::from("store the status");
+        let mut stored = within(what(), store).await?.ok_or_else(|| Error::Outdated(what()))?;
+        stored.meta_mut().managed_fields = None;
+        if stored.meta().resource_version.as_deref() != version {
+            self.replaced.extend(version.map(String::from));
+        }
+        (self.newest, self.behind_since) = (Some(Arc::new(stored)), None);
+        Ok(())
+    }
+}
