@@ -45,6 +45,9 @@ facts:
   still_registered:
     doc: Retiring members that the leader may still list.
     count: {wanted: retiring, registration: {not: absent}}
+  possible_heirs:
+    doc: Retiring data instances that are ready and not listed.
+    count: {set: data, wanted: retiring, registration: absent, pod: ready}
   retiring_mains:
     doc: The MAIN, if it is retiring.
     count: {role: main, wanted: {not: declared}}
@@ -115,12 +118,13 @@ invariants:
     doc: Registration succeeds even for a pod that does not exist. One unready pod in a set is tolerated.
     outcome: register
     requires:
-      next.wanted: declared
-      next.registration: absent
-      next.pod: ready
-      missing_pods: 0
-      data_unready: {max: 1}
-      coordinators_unready: {max: 1}
+      - next.wanted: declared
+        next.registration: absent
+        next.pod: ready
+        missing_pods: 0
+        data_unready: {max: 1}
+        coordinators_unready: {max: 1}
+      - {next.wanted: retiring, next.set: data, next.registration: absent, next.pod: ready, history: used, mains: 0}
   old-data-joins-a-steady-raft:
     doc: A new leader that finds no MAIN promotes one of the instances listed so far, which may be stale.
     outcome: register
@@ -142,7 +146,7 @@ invariants:
     doc: A yield restarts failure detection, so it is rare, and never races a failover.
     outcome: abdicate
     requires:
-      - {mainless: long, yielded: no, unregistered: 0, electable: {min: 1}, followers_up: {min: 1}}
+      - {mainless: long, yielded: no, unregistered: 0, possible_heirs: 0, electable: {min: 1}, followers_up: {min: 1}}
       - {next.wanted: retiring, next.role: leader, yielded: no, others_down: 0, coordinators_not_up: 0, serving_mains: {min: 1}}
   unregister-only-the-retiring:
     doc: Never the MAIN, the leader, a declared member or one whose role is unknown.
@@ -162,6 +166,11 @@ invariants:
     doc: A pod goes only after the coordinators have let go of it.
     outcome: shrink
     requires: {view: [established, fresh], still_registered: 0, next.wanted: retiring}
+  old-data-stays-until-there-is-a-main:
+    doc: Without one, nothing says that a retiring instance does not hold the only copy of a write.
+    outcome: shrink
+    when: {history: used}
+    requires: {mains: {min: 1}}
   settled-means-complete:
     doc: A roll relies on this outcome to know that no scale is under way.
     outcome: settled

@@ -167,18 +167,14 @@ invariants:
     when: {next.role: main, data: {not: 1}, fencing: yes}
     requires: {read_only: set, main_writes: refused}
   fence-only-before-the-main:
-    doc: A fence stops all writes, so it goes up only when asked for and the MAIN can go next.
+    doc: A fence stops all writes, so it goes up only when asked for and the MAIN is next.
     outcome: fence
-    requires:
-      - &fence {fencing: yes, next.role: main, read_only: unset, next.pod: unready, next.health: [down, unknown]}
-      - <<: *fence
-        next.pod: [ready, degraded]
-        next.health: up
-        view: established
-        membership: settled
-        others_down: 0
-        survivors: {min: 1}
-        approval: [not_required, granted]
+    requires: {fencing: yes, next.role: main, read_only: unset}
+  fence-only-when-the-main-can-go:
+    doc: A MAIN that serves keeps taking writes until nothing else holds its restart back.
+    outcome: fence
+    when: [{next.pod: {not: unready}}, {next.health: [up, unconfirmed]}]
+    requires: {view: established, membership: settled, others_down: 0, survivors: {min: 1}, approval: [not_required, granted]}
   a-down-main-goes-behind-its-fence:
     doc: It may start again just ahead of its deletion, and take a write that the replicas miss.
     outcome: replace

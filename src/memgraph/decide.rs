@@ -132,6 +132,12 @@ fn pace(decisions: &Decisions, workloads: Workloads) -> Pace {
     }
 }
 
+/// Whether the status has to say that there may be data. It says so before the first MAIN is named,
+/// since no pass may get to see that one.
+pub(crate) fn main_seen(seen: &Observation, membership: &membership::Outcome<Seen>) -> bool {
+    seen.has_main() || matches!(membership, membership::Outcome::Promote(_))
+}
+
 /// Whether the status has to say that a fence may be up. It says so before the fence is raised, and
 /// until the data pods have rolled and it can no longer commit. Any longer, and read-only mode that
 /// a person sets while the coordinators roll would be lifted.

@@ -36,6 +36,7 @@ mod memgraph {
             &[
                 |m| (m.pod, m.set) = (Pod::Unready, Set::Coordinator),
                 |m| m.pod = Pod::Unready,
+                |m| (m.pod, m.registration) = (Pod::Degraded, Registration::Absent),
                 |m| m.pod = Pod::Degraded,
                 |m| m.pod = Pod::Terminating,
                 |_| {},
@@ -78,13 +79,14 @@ mod memgraph {
                 |m| m.registration = Absent,
                 |m| (m.registration, m.pod) = (Absent, Pod::Unready),
                 |m| m.registration = Misaddressed,
+                |m| (m.wanted, m.role, m.registration) = (Retiring, Role::Unknown, Absent),
                 |m| (m.wanted, m.health) = (Retiring, Health::Down),
                 |m| (m.wanted, m.pod) = (Retiring, Pod::Unready),
                 |m| m.wanted = Retiring,
                 |m| (m.wanted, m.role) = (Retiring, Role::Main),
                 |m| (m.wanted, m.role) = (Retiring, Role::Follower),
                 |m| (m.wanted, m.role) = (Retiring, Role::Leader),
-                |m| (m.wanted, m.role, m.registration) = (Retiring, Role::Unknown, Absent),
+                |m| (m.wanted, m.role, m.registration, m.pod) = (Retiring, Role::Unknown, Absent, Pod::Unready),
                 |m| m.wanted = Leaving,
                 |_| {},
                 |m| m.set = Set::Coordinator,
@@ -98,7 +100,7 @@ mod memgraph {
             lag_report: LagReport::Supported,
             login: Login::Accepted,
             read_only: ReadOnly::Unset,
-            mainless: membership::Mainless::No,
+            mainless: membership::Mainless::Long,
             yielded: membership::Yielded::No,
         };
         super::assert_in_order(membership::ranked(&facts, &members).iter().map(|m| m.target));

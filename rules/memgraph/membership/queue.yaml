@@ -4,6 +4,9 @@ order:
   - {id: new-instances, when: {wanted: declared, registration: absent, pod: ready}}
   - {id: new-but-unready, when: {wanted: declared, registration: absent}}
   - {id: wrong-addresses, when: {wanted: declared, registration: misaddressed}}
+  - id: possible-heirs
+    when: {mainless: long, history: used, set: data, wanted: retiring, registration: absent, pod: ready}
+    doc: If Raft was lost during a scale-down, one of them may have been the MAIN.
   - {id: retiring-and-down, when: {wanted: retiring, role: [replica, follower], health: down}}
   - {id: retiring-and-unready, when: {wanted: retiring, role: [replica, follower], pod: {not: ready}}}
   - {id: retiring-replicas, when: {wanted: retiring, role: replica}}

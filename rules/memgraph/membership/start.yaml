@@ -19,6 +19,9 @@ rows:
     when: {next.wanted: declared, next.registration: misaddressed}
     then: readdress
     say: Correcting the Bolt address of {next}
+  - id: old-data-without-main
+    when: {history: used, mains: 0}
+    then: {table: mainless}
   - id: let-go
     when: {next.wanted: retiring, still_registered: 0}
     then: shrink

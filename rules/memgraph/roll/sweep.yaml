@@ -4,6 +4,9 @@ order:
     when: {pod: unready, set: coordinator}
     doc: Without a leader nobody knows which data pod is the MAIN.
   - {id: down-pods, when: {pod: unready}}
+  - id: unlisted-pods
+    when: {pod: degraded, registration: absent}
+    doc: It serves nobody, and would keep a degraded pod that serves from its restart.
   - {id: degraded-pods, when: {pod: degraded}}
   - {id: departing-pods, when: {pod: [terminating, missing]}}
   - {id: caught-up-replicas, when: {role: replica, lag: [caught_up, unconfirmed]}}

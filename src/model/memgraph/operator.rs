@@ -43,7 +43,7 @@ pub(super) struct Decided {
     pub membership: Verdict,
     pub fenced: bool,
     pub awaits_fence: bool,
-    pub has_main: bool,
+    pub main_seen: bool,
     pub mainless: bool,
 }
 
@@ -60,7 +60,7 @@ pub(super) fn decide(world: &World, scenario: &Scenario) -> Decided {
         membership: decisions.membership.verdict.clone(),
         fenced: decide::fenced(&seen, &decisions.roll.outcome),
         awaits_fence: seen.fence_may_commit(),
-        has_main: seen.has_main(),
+        main_seen: decide::main_seen(&seen, &decisions.membership.outcome),
         mainless: seen.mainless_for.is_some(),
     };
     for step in decide::steps(decisions) {
@@ -290,8 +290,11 @@ impl World {
 
     /// Applies the StatefulSets, or else queues the calls. The status is stored either way.
     pub(super) fn pass(&mut self, decided: &Decided, phase: Phase) {
-        self.status =
-            Status { phase: Some(phase), main_seen: self.status.main_seen || decided.has_main, fenced: decided.fenced };
+        self.status = Status {
+            phase: Some(phase),
+            main_seen: self.status.main_seen || decided.main_seen,
+            fenced: decided.fenced,
+        };
         self.operator.awaits_fence = decided.awaits_fence;
         self.operator.mainless = match (decided.mainless, self.operator.mainless) {
             (false, _) => Mainless::No,

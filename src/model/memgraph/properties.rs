@@ -129,7 +129,8 @@ pub(super) fn endangers_writes(world: &World, fault: Fault, scenario: &Scenario)
         Fault::MoveMain(id) => world.is_doomed(id),
         // An election while the instances are listed anew chooses among those listed so far.
         Fault::Pod(..) | Fault::Wipe(_) | Fault::MoveLeader(_) => {
-            world.raft.main.is_none() && DATA.any(|id| world.is_declared(id) && !world[id].is_member())
+            world.raft.main.is_none()
+                && DATA.any(|id| world.is_kept(id) && !world[id].is_member() && world[id].holds == Holds::Everything)
         }
         // The survivor falls behind after its check. This is the gap that the fence closes.
         Fault::Lag(_) => {

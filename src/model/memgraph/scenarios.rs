@@ -233,6 +233,19 @@ fn instances_that_hold_data_are_not_registered_with_a_leader_that_is_stopping() 
     check(Scenario { data: 2, admits, fault_budget: 2, ..roll() });
 }
 
+#[test]
+fn a_first_main_that_no_pass_has_seen_is_not_named_twice() {
+    let admits = |fault| matches!(fault, Fault::Pod(0, Trouble::CutOff) | Fault::WipeCoordinators);
+    check(Scenario { admits, fault_budget: 2, ..bootstrap() });
+}
+
+#[test]
+fn an_unlisted_pod_with_a_bad_sidecar_is_replaced_ahead_of_a_main_with_one() {
+    let admits = |fault| matches!(fault, Fault::Unregister(0) | Fault::Wipe(1));
+    let (opening, edits) = (vec![DataTemplate(BadSidecar)], vec![DataTemplate(Old)]);
+    check(Scenario { admits, fault_budget: 2, opening, edits, edit_budget: 1, ..pair() });
+}
+
 fn repaired_bootstrap(broken: super::faults::Edit) {
     let (opening, edits) = (vec![broken], vec![Templates(New)]);
     check(Scenario { data: 1, opening, edits, edit_budget: 1, ..bootstrap() });
@@ -260,8 +273,9 @@ fn a_retiring_main_hands_over_despite_any_fault() {
 }
 
 #[test]
-fn a_retiring_main_stays_beside_a_lagging_replica() {
-    check(Scenario { laggard: Some(0), opening: vec![Data(1)], ..calm() });
+fn a_retiring_main_stays_beside_a_lagging_replica_even_if_raft_is_lost() {
+    let admits = |fault| fault == Fault::WipeCoordinators;
+    check(Scenario { laggard: Some(0), opening: vec![Data(1)], admits, ..roll() });
 }
 
 #[test]
