@@ -25,7 +25,10 @@ struct Args {
     /// Parts to leave out, separated by commas
     #[arg(long, value_delimiter = ',')]
     skip: Vec<Part>,
-    /// How often each of the 20 clusters rolls; once in the baseline
+    /// How many clusters roll at the same time
+    #[arg(long, default_value_t = 20)]
+    at_once: usize,
+    /// How often each of those clusters rolls; once in the baseline
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
     /// The program to measure
@@ -80,7 +83,7 @@ async fn main() -> Result<()> {
 async fn without_fleet(args: &Args, report: &mut Report) -> Result<()> {
     let sandbox = sandbox(args).await?;
     let mut operator = Operator::start(&sandbox, &args.operator, &[])?;
-    let mut rolls = Rolls::create(&sandbox).await?;
+    let mut rolls = Rolls::create(&sandbox, args.at_once).await?;
     if !args.skip.contains(&Part::Alone) {
         report.alone = Some(rolls.measure(args.rounds).await?);
     }
@@ -106,7 +109,7 @@ async fn with_fleet(args: &Args, report: &mut Report) -> Result<()> {
         }
     }
     if !args.skip.contains(&Part::Beside) {
-        let mut rolls = Rolls::create(&sandbox).await?;
+        let mut rolls = Rolls::create(&sandbox, args.at_once).await?;
         let hanging = fleet.hang(fleet.size() / 20).await?;
         report.beside = Some((fleet.size(), hanging, rolls.measure(args.rounds).await?));
     }

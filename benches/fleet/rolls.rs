@@ -1,4 +1,4 @@
-//! Twenty rolls at once, timed against the sandbox's own record of each cluster.
+//! Many rolls at once, timed against the sandbox's own record of each cluster.
 
 use std::time::{Duration, Instant};
 
@@ -10,8 +10,6 @@ use crate::{
     clusters::{Cluster, Database, licensed_namespace},
     progress,
 };
-
-const AT_ONCE: usize = 20;
 
 pub struct Rolls {
     clusters: Vec<Cluster>,
@@ -52,10 +50,10 @@ fn is_verifiable(vitals: Vitals) -> bool {
 }
 
 impl Rolls {
-    pub async fn create(sandbox: &Sandbox) -> Result<Self> {
-        progress(format!("creating {AT_ONCE} clusters to roll"));
+    pub async fn create(sandbox: &Sandbox, at_once: usize) -> Result<Self> {
+        progress(format!("creating {at_once} clusters to roll"));
         let mut clusters = Vec::new();
-        for number in 0..AT_ONCE {
+        for number in 0..at_once {
             let namespace = licensed_namespace(sandbox, "rolling").await;
             clusters.push(Cluster::new(Database::ALL[number % 2], namespace, number));
         }

@@ -48,6 +48,9 @@ facts:
   possible_heirs:
     doc: Retiring data instances that are ready and not listed.
     count: {set: data, wanted: retiring, registration: absent, pod: ready}
+  unready_heirs:
+    doc: Retiring data instances that are neither ready nor listed.
+    count: {set: data, wanted: retiring, registration: absent, pod: {not: ready}}
   retiring_mains:
     doc: The MAIN, if it is retiring.
     count: {role: main, wanted: {not: declared}}
@@ -115,7 +118,7 @@ invariants:
     outcome: [register, readdress, promote, hand_over, abdicate, unregister, shrink, settled]
     requires: {view: [established, fresh]}
   register-behind-the-gate:
-    doc: Registration succeeds even for a pod that does not exist. One unready pod in a set is tolerated.
+    doc: Registration succeeds even for a pod that does not exist. One unready pod in a set is tolerated. A retiring instance may be stale, so it must not join while a dead MAIN awaits a failover.
     outcome: register
     requires:
       - next.wanted: declared
@@ -124,7 +127,7 @@ invariants:
         missing_pods: 0
         data_unready: {max: 1}
         coordinators_unready: {max: 1}
-      - {next.wanted: retiring, next.set: data, next.registration: absent, next.pod: ready, history: used, mains: 0}
+      - {next.wanted: retiring, next.set: data, next.registration: absent, next.pod: ready, history: used, mains: 0, roleless: 0}
   old-data-joins-a-steady-raft:
     doc: A new leader that finds no MAIN promotes one of the instances listed so far, which may be stale.
     outcome: register
@@ -146,8 +149,13 @@ invariants:
     doc: A yield restarts failure detection, so it is rare, and never races a failover.
     outcome: abdicate
     requires:
-      - {mainless: long, yielded: no, unregistered: 0, possible_heirs: 0, electable: {min: 1}, followers_up: {min: 1}}
+      - {mainless: long, yielded: no, unregistered: 0, electable: {min: 1}, followers_up: {min: 1}}
       - {next.wanted: retiring, next.role: leader, yielded: no, others_down: 0, coordinators_not_up: 0, serving_mains: {min: 1}}
+  every-heir-stands:
+    doc: If Raft was lost during a scale-down, a retiring instance may hold the only copy of a write.
+    outcome: abdicate
+    when: {history: used, mains: 0, roleless: 0}
+    requires: [{possible_heirs: 0, unready_heirs: 0}, {possible_heirs: 0, still_registered: {min: 1}}]
   unregister-only-the-retiring:
     doc: Never the MAIN, the leader, a declared member or one whose role is unknown.
     outcome: unregister

@@ -176,7 +176,7 @@ invariants:
     when: [{next.pod: {not: unready}}, {next.health: [up, unconfirmed]}]
     requires: {view: established, membership: settled, others_down: 0, survivors: {min: 1}, approval: [not_required, granted]}
   a-down-main-goes-behind-its-fence:
-    doc: It may start again just ahead of its deletion, and take a write that the replicas miss.
+    doc: It may start again just ahead of its deletion, and take a write that the replicas miss. Up to 3.12 it has no role, and needs no fence since such a write fails.
     outcome: replace
     when: {fencing: yes, history: used, data: {not: 1}, next.set: data, next.pod: unready}
     requires:

@@ -9,7 +9,8 @@ members:
     work:
       doc: What the step is for.
       values:
-        upkeep: Memgraph's write fence is lifted, a setting is set, or volumes grow.
+        lift_fence: Memgraph's write fence is lifted.
+        upkeep: A Memgraph setting is set, or its volumes grow.
         membership: Memgraph's members, MAIN or leader change.
         roll: A Memgraph pod is fenced or deleted, or a Druid group gets its template.
         finalizer: Druid's finalizer is added or removed.
@@ -29,6 +30,9 @@ next:
   by: sequence
 
 facts:
+  refused:
+    doc: The spec is invalid, or another owner has an object of the cluster.
+    values: [yes, no]
   disrupted:
     doc: The pass already takes a disruptive step.
     values: [yes, no]
@@ -44,9 +48,17 @@ invariants:
     outcome: take
     when: {next.disruptive: yes}
     requires: {disrupted: no}
+  a-refused-cluster-is-left-alone:
+    doc: A bad spec does not say what is wanted. But writes must not stay fenced because of it, nor claims be deleted against its wish.
+    outcome: take
+    when: {refused: yes}
+    requires: {next.work: [lift_fence, finalizer]}
   nothing-starves:
-    doc: A step is left only to keep two disruptions apart.
-    when: [{next.disruptive: no}, {next.disruptive: yes, disrupted: no}]
+    doc: Otherwise a step is left only to keep two disruptions apart.
+    when:
+      - {refused: no, next.disruptive: no}
+      - {refused: no, next.disruptive: yes, disrupted: no}
+      - {next.work: [lift_fence, finalizer], next.disruptive: no}
     always: take
   done-means-placed:
     doc: No step is forgotten.
@@ -56,7 +68,7 @@ invariants:
 order:
   fence-first:
     doc: Writes stay stopped for as long as lifting the fence waits.
-    first: {work: upkeep}
+    first: {work: lift_fence}
     then: {work: [roll, membership]}
   replacement-before-repair:
     doc: A repair may keep failing, slowly, until the pod is replaced.

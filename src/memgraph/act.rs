@@ -63,7 +63,7 @@ impl Action {
             Self::Promote(_) | Self::HandOver(_) | Self::Abdicate(_) | Self::Unregister(_) | Self::Shrink(_) => {
                 (Work::Membership, Caution::Disruptive)
             }
-            Self::LiftFence(_) => (Work::Upkeep, Caution::Overdue),
+            Self::LiftFence(_) => (Work::LiftFence, Caution::Overdue),
             Self::Configure(_) => (Work::Upkeep, Caution::Confirm),
             Self::Grow(_) => (Work::Upkeep, Caution::None),
         };

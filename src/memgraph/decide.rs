@@ -30,7 +30,7 @@ pub(crate) struct Decisions {
 pub(super) fn plan(snapshot: &Snapshot) -> Plan<Driver> {
     let seen = &snapshot.observation;
     let decisions = decide(seen);
-    let status = report::status(snapshot, &decisions);
+    let mut status = report::status(snapshot, &decisions);
     let (workloads, deciding) = progress(&decisions);
     let evidence = report::evidence(snapshot, &decisions.members, workloads, deciding);
     let members = decisions.members.iter().map(|member| report::member_status(seen, member)).collect();
@@ -39,10 +39,12 @@ pub(super) fn plan(snapshot: &Snapshot) -> Plan<Driver> {
         [&decisions.membership.verdict, &decisions.roll.verdict, &decisions.upkeep.verdict].map(Verdict::clone).into();
     let (ready, converged, updated) =
         (report::ready(seen, &status), report::converged(&decisions), report::updated(&decisions.roll));
+    let steps = steps(decisions, snapshot.refusal.is_some());
+    status.main_seen |= main_seen(seen, &steps);
     let plan = Plan {
         apply: snapshot.manifests.clone(),
         conditions: vec![ready.clone(), converged, updated],
-        steps: steps(decisions),
+        steps,
         verdicts,
         status,
         members,
@@ -53,11 +55,8 @@ pub(super) fn plan(snapshot: &Snapshot) -> Plan<Driver> {
         return plan;
     };
     let refused = |condition| Finding::new(condition, Some(false), refusal.reason, &refusal.message);
-    // A bad spec stops every change but one: writes must not stay fenced because of it.
-    let steps = plan.steps.into_iter().filter(|step| matches!(step.action, Action::LiftFence(_))).collect();
     let evidence = Evidence { invalid_spec: Some(refusal.message.clone()), verdict: None, ..plan.evidence };
     Plan {
-        steps,
         evidence,
         verdicts: Vec::new(),
         conditions: vec![ready, refused("Converged"), refused("Updated")],
@@ -76,7 +75,7 @@ pub(crate) fn decide(seen: &Observation) -> Decisions {
     Decisions { membership, roll, upkeep, members }
 }
 
-pub(crate) fn steps(decisions: Decisions) -> Vec<Step<Action>> {
+pub(crate) fn steps(decisions: Decisions, refused: bool) -> Vec<Step<Action>> {
     let membership = match decisions.membership.outcome {
         membership::Outcome::Settled | membership::Outcome::Wait(_) => None,
         membership::Outcome::Register(order) => Some(Action::Register(order)),
@@ -104,7 +103,7 @@ pub(crate) fn steps(decisions: Decisions) -> Vec<Step<Action>> {
         (roll, decisions.roll.verdict),
         (upkeep, decisions.upkeep.verdict),
     ];
-    agenda::arrange(decided.into_iter().filter_map(|(action, verdict)| Some(action?.step(verdict))))
+    agenda::arrange(decided.into_iter().filter_map(|(action, verdict)| Some(action?.step(verdict))), refused)
 }
 
 /// Where the rollout stands, and the first decision that keeps it from being complete.
@@ -132,10 +131,10 @@ fn pace(decisions: &Decisions, workloads: Workloads) -> Pace {
     }
 }
 
-/// Whether the status has to say that there may be data. It says so before the first MAIN is named,
-/// since no pass may get to see that one.
-pub(crate) fn main_seen(seen: &Observation, membership: &membership::Outcome<Seen>) -> bool {
-    seen.has_main() || matches!(membership, membership::Outcome::Promote(_))
+/// Whether the status has to say that there may be data. It says so before a step that leads to the
+/// first MAIN, since no pass may get to see that one.
+pub(crate) fn main_seen(seen: &Observation, steps: &[Step<Action>]) -> bool {
+    seen.has_main() || steps.iter().any(|step| matches!(step.action, Action::Promote(_) | Action::Abdicate(_)))
 }
 
 /// Whether the status has to say that a fence may be up. It says so before the fence is raised, and

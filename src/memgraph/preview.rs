@@ -60,7 +60,7 @@ impl Preview for Driver {
         prepare(&mut all, &situation, &mut forecast);
 
         for _ in 0..STEPS_PER_MEMBER * all.members.len() {
-            let mut steps = decide::steps(decide::decide(&all)).into_iter();
+            let mut steps = decide::steps(decide::decide(&all), false).into_iter();
             match steps.find_map(|step| take(&mut all, &step, &mut forecast.notes)) {
                 Some(step) => forecast.steps.push(step),
                 None => break,

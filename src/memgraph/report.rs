@@ -2,7 +2,7 @@
 
 use super::{
     api::{MemgraphClusterSpec, MemgraphClusterStatus},
-    decide::{Decisions, fenced, main_seen},
+    decide::{Decisions, fenced},
     facts, names,
     observe::kubernetes::INPUTS,
     snapshot::{Observation, Seen, Snapshot},
@@ -35,7 +35,7 @@ pub(super) fn status(snapshot: &Snapshot, decisions: &Decisions) -> MemgraphClus
         main: main.map(|main| main.seat.instance()),
         coordinators: registered(Set::Coordinator, previous.coordinators),
         data_instances: registered(Set::Data, previous.data_instances),
-        main_seen: previous.main_seen || main_seen(seen, &decisions.membership.outcome),
+        main_seen: previous.main_seen || seen.has_main(),
         fenced: fenced(seen, &decisions.roll.outcome),
         ..previous
     }

@@ -4,7 +4,7 @@ use super::{Caution, Step};
 use crate::rules::runtime::agenda::{self, Member, Outcome};
 
 /// The steps that the pass takes, in order.
-pub(crate) fn arrange<A>(steps: impl IntoIterator<Item = Step<A>>) -> Vec<Step<A>> {
+pub(crate) fn arrange<A>(steps: impl IntoIterator<Item = Step<A>>, refused: bool) -> Vec<Step<A>> {
     let mut steps: Vec<_> = steps.into_iter().map(Some).collect();
     let member = |(index, step): (usize, &Step<A>)| Member {
         target: index,
@@ -18,7 +18,7 @@ pub(crate) fn arrange<A>(steps: impl IntoIterator<Item = Step<A>>) -> Vec<Step<A
     let mut taken: Vec<Step<A>> = Vec::new();
     loop {
         let disrupted = taken.iter().any(|step| step.caution == Caution::Disruptive).into();
-        let placed = match agenda::decide(&agenda::Facts { disrupted }, &left).outcome {
+        let placed = match agenda::decide(&agenda::Facts { disrupted, refused: refused.into() }, &left).outcome {
             Outcome::Done => return taken,
             Outcome::Defer(step) => step.into_target(),
             Outcome::Take(step) => {
@@ -36,7 +36,8 @@ mod tests {
     use crate::rules::runtime::agenda::Work::{self, *};
 
     fn arranged(steps: &[(Work, Caution)]) -> Vec<usize> {
-        let verdict = agenda::decide::<()>(&agenda::Facts { disrupted: false.into() }, &[]).verdict;
+        let verdict =
+            agenda::decide::<()>(&agenda::Facts { disrupted: false.into(), refused: false.into() }, &[]).verdict;
         let step = |(action, &(work, caution))| Step {
             action,
             verdict: verdict.clone(),
@@ -46,7 +47,7 @@ mod tests {
             failed: "",
             blocked: "",
         };
-        arrange(steps.iter().enumerate().map(step)).into_iter().map(|step| step.action).collect()
+        arrange(steps.iter().enumerate().map(step), false).into_iter().map(|step| step.action).collect()
     }
 
     #[test]

@@ -119,7 +119,12 @@ async fn converge<D: Database>(
     let Look { resource, children, snapshot, plan, began } = match look(&mut pass, &resource, children, cluster).await {
         Ok(look) => look,
         Err(outdated @ Error::Outdated(_)) => return Err(outdated),
-        Err(error) => return cluster.reporter.cannot_observe(&pass, &resource, &error).await.and(Err(error)),
+        Err(error) => {
+            if let Err(unsaid) = cluster.reporter.cannot_observe(&pass, &resource, &error).await {
+                tracing::debug!(error = %unsaid);
+            }
+            return Err(error);
+        }
     };
     cluster.generation = resource.meta().generation;
 

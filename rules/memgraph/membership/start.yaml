@@ -26,7 +26,7 @@ rows:
     when: {next.wanted: retiring, still_registered: 0}
     then: shrink
     say: Removing the pods that the coordinators no longer list, starting with {next}
-  - id: without-main
+  - id: new-without-main
     when: {mains: 0}
     then: {table: mainless}
   - id: scaling-down

@@ -1,6 +1,6 @@
 doc: The order of a pass's steps.
 order:
-  - {id: housekeeping, when: {work: [upkeep, finalizer]}}
+  - {id: housekeeping, when: {work: [lift_fence, upkeep, finalizer]}}
   - {id: pruning, when: {work: prune}}
   - {id: workloads, when: {work: workload}}
   - {id: the-roll, when: {work: roll}}

@@ -137,7 +137,7 @@ impl<'a> Writer<'a> {
             })
         };
         let live = live.filter(unchanged).ok_or_else(|| Error::Outdated(what()))?;
-        Ok((live, self.group.record.clone().unwrap_or_default()))
+        Ok((live, Record { closed_at: None, ..self.group.record.clone().unwrap_or_default() }))
     }
 
     async fn write(&self, mut object: DynamicObject, record: &Record, dry_run: bool) -> Result<DynamicObject> {

@@ -83,7 +83,7 @@ pub(crate) fn decide(cluster: &Observation) -> Decisions {
     steps.extend(dynamic_steps(cluster));
     steps.extend(claim_steps(cluster));
     let members = roll::ranked(&roll_facts, &members).into_iter().cloned().collect();
-    Decisions { steps: agenda::arrange(steps), verdict, workloads, awaits_druid, members }
+    Decisions { steps: agenda::arrange(steps, cluster.invalid.is_some()), verdict, workloads, awaits_druid, members }
 }
 
 fn workload_steps(cluster: &Observation) -> impl Iterator<Item = Step<Action>> {

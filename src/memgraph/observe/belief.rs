@@ -1,7 +1,11 @@
 //! Which coordinator's list of members describes the cluster. Pure.
 
 use crate::{
-    memgraph::{client::Listing, snapshot::Seat},
+    memgraph::{
+        client::Listing,
+        names,
+        snapshot::{Observation, Seat},
+    },
     rules::memgraph::cluster::View,
 };
 
@@ -37,7 +41,7 @@ fn is_formed(rows: &[Listing]) -> bool {
     rows.len() > 1 || rows.iter().any(|row| !row.bolt_server.is_empty())
 }
 
-pub(crate) struct Belief<'a> {
+struct Belief<'a> {
     pub view: View,
     pub leader: Option<(Seat, &'a [Listing])>,
     /// The coordinator whose answer best explains why there is no leader.
@@ -45,7 +49,7 @@ pub(crate) struct Belief<'a> {
 }
 
 /// `answers` has one entry for each coordinator that was asked, in ordinal order.
-pub(crate) fn believe(answers: &[(Seat, Answer)], declared: u32) -> Belief<'_> {
+fn believe(answers: &[(Seat, Answer)], declared: u32) -> Belief<'_> {
     let led = |view, leader| Belief { view, leader: Some(leader), culprit: None };
     let unled = |view, culprit| Belief { view, leader: None, culprit };
     let mut formed = answers.iter().filter_map(|(seat, answer)| Some((*seat, answer.formed()?)));
@@ -81,6 +85,27 @@ pub(crate) fn believe(answers: &[(Seat, Answer)], declared: u32) -> Belief<'_> {
         (None, _) if trouble(true).is_some() => unled(View::Refusing, trouble(true)),
         (None, Some(_)) => unled(View::Leaderless, trouble(false)),
         (None, None) => unled(View::Unreachable, trouble(false)),
+    }
+}
+
+impl Observation {
+    /// Takes the believed leader's rows, and notes who leads apart from it.
+    pub(crate) fn take_answers(&mut self, answers: &[(Seat, Answer)]) {
+        let belief = believe(answers, self.coordinators.declared);
+        self.view = belief.view;
+        if let Some((seat, why)) = belief.culprit {
+            self.view_problem = format!("{}: {why}", names::pod(&self.cluster, seat.set, seat.ordinal));
+        }
+        let Some((leader, rows)) = belief.leader else {
+            return;
+        };
+        for seen in &mut self.members {
+            let name = seen.seat.instance();
+            seen.listing = rows.iter().find(|row| row.name == name).cloned();
+            let leads = answers.iter().any(|(seat, answer)| *seat == seen.seat && matches!(answer, Answer::Leads(_)));
+            seen.leads_apart = leads && seen.seat != leader && seen.listing.is_some();
+        }
+        self.outside_main = rows.iter().any(|row| row.role == "main") && self.listed_as("main").is_none();
     }
 }
 

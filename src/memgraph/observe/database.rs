@@ -4,10 +4,7 @@ use std::collections::HashMap;
 
 use futures::future::join_all;
 
-use super::{
-    belief::{Answer, believe},
-    dial::Dialler,
-};
+use super::{belief::Answer, dial::Dialler};
 use crate::{
     lifecycle::{Build, Builds, PodBuild},
     memgraph::{
@@ -162,25 +159,4 @@ async fn read_lag(leader: &Connection, all: &mut Observation) -> HashMap<Seat, i
         }
     }
     commits
-}
-
-impl Observation {
-    /// Takes the believed leader's rows, and notes who leads apart from it.
-    pub(crate) fn take_answers(&mut self, answers: &[(Seat, Answer)]) {
-        let belief = believe(answers, self.coordinators.declared);
-        self.view = belief.view;
-        if let Some((seat, why)) = belief.culprit {
-            self.view_problem = format!("{}: {why}", names::pod(&self.cluster, seat.set, seat.ordinal));
-        }
-        let Some((leader, rows)) = belief.leader else {
-            return;
-        };
-        for seen in &mut self.members {
-            let name = seen.seat.instance();
-            seen.listing = rows.iter().find(|row| row.name == name).cloned();
-            let leads = answers.iter().any(|(seat, answer)| *seat == seen.seat && matches!(answer, Answer::Leads(_)));
-            seen.leads_apart = leads && seen.seat != leader && seen.listing.is_some();
-        }
-        self.outside_main = rows.iter().any(|row| row.role == "main") && self.listed_as("main").is_none();
-    }
 }

@@ -60,10 +60,12 @@ pub(super) fn decide(world: &World, scenario: &Scenario) -> Decided {
         membership: decisions.membership.verdict.clone(),
         fenced: decide::fenced(&seen, &decisions.roll.outcome),
         awaits_fence: seen.fence_may_commit(),
-        main_seen: decide::main_seen(&seen, &decisions.membership.outcome),
+        main_seen: false,
         mainless: seen.mainless_for.is_some(),
     };
-    for step in decide::steps(decisions) {
+    let steps = decide::steps(decisions, false);
+    decided.main_seen = decide::main_seen(&seen, &steps);
+    for step in steps {
         decided.cautious |= step.needs_live_read();
         let calls = calls(world, &step.action).into_iter();
         decided.calls.extend(calls.map(|call| (call, step.verdict.rule)));

@@ -216,9 +216,10 @@ fn reasons_to_park(world: &World, scenario: &Scenario) -> Vec<&'static str> {
         Some(_) => world.is_current(id),
         None => false,
     });
-    // Without a leader, no member can be removed.
+    // Without a leader and a MAIN, no member can be retired.
+    let leaderless = world.ready_leader().is_none() || world.raft.main.is_none();
     let sick_member =
-        world.ready_leader().is_none() && ALL.any(|id| world[id].is_member() && world[id].trouble().is_some());
+        leaderless && ALL.any(|id| world.is_kept(id) && !world.is_declared(id) && world[id].trouble().is_some());
     let scaling_down = ALL.any(|id| world[id].is_member() && !world.is_declared(id));
     // Restarting either of two unready pods that serve would be taking a second pod down, and so
     // would retiring a member beside one.
@@ -232,10 +233,11 @@ fn reasons_to_park(world: &World, scenario: &Scenario) -> Vec<&'static str> {
     let unapproved = scenario.supervised && world.approved != Some(world.data.wanted);
     let no_commits = !scenario.busy || world.ghost.read_only;
 
-    let obstacles: [(bool, &[&str]); 11] = [
+    let obstacles: [(bool, &[&str]); 12] = [
         (broken_template || sick_pod || sick_member, SICK_POD),
         (unready_servers.len() > 1 || blocks_scale, &["WorkloadsNotReady"]),
         (raft_lost, &["NoCoordinatorLeader"]),
+        (raft_lost && COORDINATORS.any(|id| world.is_declared(id) && !world[id].ready()), &["WorkloadsNotReady"]),
         // A team may ask for more than one survivor.
         (laggard && (only_laggards || has_own_tables()), &["NoCaughtUpSurvivor"]),
         (laggard && world.ghost.laggard_disturbed, &["WaitingForCatchUp"]),

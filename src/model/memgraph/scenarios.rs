@@ -274,8 +274,8 @@ fn a_retiring_main_hands_over_despite_any_fault() {
 
 #[test]
 fn a_retiring_main_stays_beside_a_lagging_replica_even_if_raft_is_lost() {
-    let admits = |fault| fault == Fault::WipeCoordinators;
-    check(Scenario { laggard: Some(0), opening: vec![Data(1)], admits, ..roll() });
+    let admits = |fault| matches!(fault, Fault::WipeCoordinators | Fault::Pod(1, Trouble::SidecarDown));
+    check(Scenario { laggard: Some(0), opening: vec![Data(1)], admits, fault_budget: 2, ..roll() });
 }
 
 #[test]
