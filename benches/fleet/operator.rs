@@ -11,7 +11,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use rollbook_sandbox::{Process, Sandbox, wait_for};
 use tokio::{
-    io::{AsyncReadExt, AsyncWriteExt},
+    io::{AsyncBufReadExt, AsyncWriteExt, BufReader},
     net::TcpStream,
 };
 
@@ -51,9 +51,22 @@ impl Operator {
     }
 
     pub async fn scrape(&self) -> Result<String> {
+        self.scrape_until(|_| false).await
+    }
+
+    /// The passes so far. Their counter comes ahead of the clusters' series, which are costly to make.
+    pub async fn passes(&self) -> Result<f64> {
+        let head = self.scrape_until(|line| line.contains("_operator_")).await?;
+        Ok(series(&head, "rollbook_reconciles_total{").0)
+    }
+
+    async fn scrape_until(&self, enough: impl Fn(&str) -> bool) -> Result<String> {
         let (mut socket, mut page) = (TcpStream::connect(self.metrics).await?, String::new());
         socket.write_all(b"GET /metrics HTTP/1.0\r\n\r\n").await?;
-        socket.read_to_string(&mut page).await?;
+        let mut lines = BufReader::new(socket).lines();
+        while let Some(line) = lines.next_line().await?.filter(|line| !enough(line)) {
+            page.extend([line.as_str(), "\n"]);
+        }
         Ok(page)
     }
 

@@ -48,8 +48,7 @@ pub async fn measure(sandbox: &Sandbox, program: &Path, operator: &mut Operator,
     progress(format!("restarting the operator with {clusters} clusters"));
     let started = Instant::now();
     *operator = Operator::start(sandbox, program, &[])?;
-    wait_until_observed(operator, clusters).await?;
-    let observed_in = started.elapsed();
+    let observed_in = wait_until_observed(operator, clusters).await? - started;
     sleep(PAUSE).await;
 
     progress("watching it rest");
@@ -78,18 +77,20 @@ pub async fn measure(sandbox: &Sandbox, program: &Path, operator: &mut Operator,
     })
 }
 
-/// A cluster's series appear when its first pass has ended.
-async fn wait_until_observed(operator: &Operator, clusters: usize) -> Result<()> {
+/// Returns when the first scrape began that had every cluster, whose series appear with its first pass.
+async fn wait_until_observed(operator: &Operator, clusters: usize) -> Result<Instant> {
     let started = Instant::now();
     loop {
         let asked = Instant::now();
-        let page = operator.scrape().await;
-        if page.is_ok_and(|page| series(&page, "rollbook_rollout_verified{").1 == clusters) {
-            return Ok(());
+        if operator.passes().await.is_ok_and(|passes| passes >= clusters as f64) {
+            let asked = Instant::now();
+            if series(&operator.scrape().await?, "rollbook_rollout_verified{").1 == clusters {
+                return Ok(asked);
+            }
         }
         ensure!(started.elapsed() < PATIENCE, "some cluster is not observed");
         // Scrapes take the operator's time, the more the further it is.
-        sleep(asked.elapsed().clamp(Duration::from_millis(20), Duration::from_millis(500))).await;
+        sleep((asked.elapsed() * 4).clamp(Duration::from_millis(20), Duration::from_millis(500))).await;
     }
 }
 

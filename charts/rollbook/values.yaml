@@ -27,7 +27,7 @@ denyNamespaces: []
 
 # One replica acts; the others wait for its Lease.
 replicas: 1
-# Seconds between looks at a settled cluster.
+# Seconds between looks at a settled cluster; 20 times as many where watches would tell of any change.
 resyncSeconds: 30
 
 log:

@@ -23,7 +23,7 @@ pub(super) struct Args {
     /// Let a Druid resource refer to Secrets and ConfigMaps in other namespaces
     #[arg(long)]
     allow_cross_namespace_references: bool,
-    /// Seconds between looks at a settled cluster
+    /// Seconds between looks at a settled cluster; 20 times as many where watches would tell of any change
     #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u64).range(1..=86_400))]
     resync_seconds: u64,
     /// Look at each cluster this often and no sooner; the benchmark's baseline

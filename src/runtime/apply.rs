@@ -15,24 +15,40 @@ use super::{
 /// The annotation that holds the digest of the manifest last applied.
 pub(super) const APPLIED: &str = "rollbook.io/applied";
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) struct Manifest {
     pub kind: Kind,
     pub name: String,
     /// Of the object as rendered.
     pub digest: String,
-    /// As JSON text, which takes a tenth of the memory of a tree and is seldom needed.
-    text: Arc<str>,
+    render: Arc<dyn Fn() -> Value + Send + Sync>,
     over: Option<Arc<Workload>>,
 }
 
-impl Manifest {
+/// What is worth keeping of a manifest between passes. Its body is large, and seldom needed.
+#[derive(Clone)]
+pub(crate) struct Outline {
+    kind: Kind,
+    name: String,
+    digest: String,
+}
+
+impl Outline {
     /// `None` for an object without a name, or of a kind that the loop does not manage.
-    pub(crate) fn new(body: Value) -> Option<Self> {
+    pub(crate) fn of(body: &Value) -> Option<Self> {
         let kind = Kind::ALL.into_iter().find(|kind| body["kind"] == kind.resource().kind)?;
-        let name = body["metadata"]["name"].as_str()?.to_owned();
-        let text = body.to_string();
-        Some(Self { kind, name, digest: digest(&text), text: text.into(), over: None })
+        Some(Self { kind, name: body["metadata"]["name"].as_str()?.to_owned(), digest: digest(body.to_string()) })
+    }
+
+    /// `render` has to give the object that this outlines.
+    pub(crate) fn with(self, render: impl Fn() -> Value + Send + Sync + 'static) -> Manifest {
+        Manifest { kind: self.kind, name: self.name, digest: self.digest, render: Arc::new(render), over: None }
+    }
+}
+
+impl Manifest {
+    pub(crate) fn new(body: Value) -> Option<Self> {
+        Some(Outline::of(&body)?.with(move || body.clone()))
     }
 
     /// Keeps the live workload's immutable fields. The apply fails if the workload has changed
@@ -43,8 +59,7 @@ impl Manifest {
     }
 
     fn body(&self) -> Value {
-        // Only nesting beyond the parser's limit fails, and the API server refuses what is left.
-        let mut body: Value = serde_json::from_str(&self.text).unwrap_or_default();
+        let mut body = (self.render)();
         let Some(live) = &self.over else { return body };
         let immutable: serde_json::Map<String, Value> = serde_json::from_str(&live.immutable).unwrap_or_default();
         if let Some(spec) = body["spec"].as_object_mut() {

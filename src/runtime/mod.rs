@@ -28,7 +28,7 @@ mod watch;
 use std::time::Duration;
 
 pub(crate) use api::{Pass, Reading, within};
-pub(crate) use apply::Manifest;
+pub(crate) use apply::{Manifest, Outline};
 pub(crate) use cache::live as live_children;
 pub(crate) use children::{Children, Kind};
 pub(crate) use database::{Caution, Database, Plan, ReadsObject, Step};

@@ -216,7 +216,7 @@ impl From<neo4rs::Error> for Failure {
             neo4rs::Error::Neo4j(error) if error.message().contains("not authorized") => Self::Login,
             neo4rs::Error::Neo4j(error) => {
                 let message = error.message();
-                Self::Refused(crate::text::clip(&message, MESSAGE_BYTES).into())
+                Self::Refused(crate::text::clip(message, MESSAGE_BYTES).into())
             }
             neo4rs::Error::IOError { .. } | neo4rs::Error::ConnectionError => closed(),
             _ => unreadable(),

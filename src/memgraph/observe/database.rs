@@ -74,8 +74,11 @@ impl Dialler<'_> {
         let Some(leader) = all.listed_as("leader").and_then(|leader| self.pool.to(leader)) else {
             return HashMap::new();
         };
-        // An empty answer means that there is no ready leader.
-        all.settings = leader.settings().await.ok().filter(|settings| !settings.is_empty());
+        // At rest, only settings that the spec names can call for anything.
+        if all.in_motion() || !all.has_main() || !all.wishes.settings.is_empty() {
+            // An empty answer means that there is no ready leader.
+            all.settings = leader.settings().await.ok().filter(|settings| !settings.is_empty());
+        }
         let main = all.listed_as("main").filter(|_| all.in_motion()).cloned();
         if let Some(main) = main.as_ref().filter(|main| all.wishes.fence_writes && all.is_current(main) == Some(false))
         {

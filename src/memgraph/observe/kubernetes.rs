@@ -1,6 +1,6 @@
 //! What Kubernetes says of a cluster, before the database is asked.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use k8s_openapi::api::core::v1::PersistentVolumeClaim;
 use kube::{ResourceExt, api::ListParams};
@@ -17,7 +17,7 @@ use crate::{
         roll::MainWrites,
     },
     runtime::{
-        Children, Kind, Manifest, PAUSED, Pass, Result,
+        Children, Kind, Manifest, Outline, PAUSED, Pass, Result,
         children::{Claim, Meta, Workload},
         is_set, within,
     },
@@ -56,42 +56,47 @@ pub(crate) fn manifests(
     children: &Children,
     replicas: impl Fn(Set) -> u32,
 ) -> Vec<Manifest> {
-    over_live(&rendered(cluster, replicas), children)
+    over_live(render::objects(cluster, replicas).into_iter().filter_map(Manifest::new), children)
 }
 
-fn rendered(cluster: &MemgraphCluster, replicas: impl Fn(Set) -> u32) -> Vec<Manifest> {
-    let objects = render::objects(cluster, replicas).into_iter();
-    objects.filter_map(Manifest::new).collect()
-}
-
-fn over_live(rendered: &[Manifest], children: &Children) -> Vec<Manifest> {
+fn over_live(rendered: impl Iterator<Item = Manifest>, children: &Children) -> Vec<Manifest> {
     let fit = |manifest: Manifest| match children.workload(manifest.kind, &manifest.name) {
         Some(live) => manifest.over(live),
         None => manifest,
     };
-    rendered.iter().cloned().map(fit).collect()
+    rendered.map(fit).collect()
 }
 
-/// The last spec's objects, or its mistake. Checking and rendering would be most of a pass's work.
+/// The last spec's objects in outline, or its mistake. Checking and rendering would be most of a pass's work.
 #[derive(Default)]
-pub(super) struct Rendering(Option<(RenderedFrom, Result<Vec<Manifest>, String>)>);
+pub(super) struct Rendering(Option<(RenderedFrom, Outlines)>);
 
-/// The generation, and each set's replicas.
-type RenderedFrom = (Option<i64>, [u32; SETS.len()]);
+type Outlines = Result<Vec<Option<Outline>>, String>;
+
+/// The generation, and the replicas of the data and the coordinator set.
+type RenderedFrom = (Option<i64>, u32, u32);
 
 impl Rendering {
     /// Always for the same resource.
     pub(super) fn manifests(
         &mut self,
-        cluster: &MemgraphCluster,
+        cluster: &Arc<MemgraphCluster>,
         children: &Children,
     ) -> Result<Vec<Manifest>, String> {
-        let replicas = |set| kept_replicas(cluster, children, set);
-        let from = (cluster.metadata.generation, SETS.map(replicas));
+        let [data, coordinators] = [Set::Data, Set::Coordinator].map(|set| kept_replicas(cluster, children, set));
+        let spec = cluster.clone();
+        let objects = Arc::new(LazyLock::new(move || {
+            render::objects(&spec, |set| if set == Set::Data { data } else { coordinators })
+        }));
+        let from = (cluster.metadata.generation, data, coordinators);
         self.0.take_if(|(known, _)| *known != from);
-        let render = || cluster.validate().map(|()| rendered(cluster, replicas));
-        let (_, result) = self.0.get_or_insert_with(|| (from, render()));
-        Ok(over_live(result.as_ref()?, children))
+        let outline = || cluster.validate().map(|()| objects.iter().map(Outline::of).collect());
+        let (_, outlines) = self.0.get_or_insert_with(|| (from, outline()));
+        let manifests = outlines.as_ref()?.iter().enumerate().filter_map(|(index, outline)| {
+            let objects = objects.clone();
+            Some(outline.clone()?.with(move || objects[index].clone()))
+        });
+        Ok(over_live(manifests, children))
     }
 }
 

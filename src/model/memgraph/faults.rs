@@ -22,6 +22,14 @@ pub(super) enum Fault {
 }
 
 impl Fault {
+    fn strikes_data(self) -> bool {
+        match self {
+            Self::Pod(id, _) | Self::Wipe(id) => id < DATA.end,
+            Self::Lag(_) | Self::Unregister(_) | Self::MoveMain(_) | Self::WipeCoordinators => true,
+            Self::MoveLeader(_) | Self::CrashOperator | Self::CrashOperatorInCall => false,
+        }
+    }
+
     pub(super) fn tell(self) -> String {
         match self {
             Self::Pod(id, Trouble::Crashed) => format!("Memgraph crashes in {}", name(id)),
@@ -88,9 +96,7 @@ impl World {
         self.ghost.faults_left -= 1;
         self.ghost.undisturbed = None;
         self.ghost.unprotected |= properties::endangers_writes(self, fault, scenario);
-        if let Fault::Pod(id, _) | Fault::Wipe(id) = fault {
-            self.ghost.laggard_disturbed |= scenario.laggard == Some(id);
-        }
+        self.ghost.laggard_disturbed |= scenario.laggard.is_some() && fault.strikes_data();
         match fault {
             Fault::Pod(id, trouble) => {
                 let pod = self.pod(id);

@@ -149,12 +149,6 @@ impl Model for Cluster {
                 }
             }
         }
-        if next.raft.main != world.raft.main && next.ghost.faults_left < self.scenario.fault_budget {
-            next.ghost.laggard_disturbed |= self
-                .scenario
-                .laggard
-                .is_some_and(|id| world[id].template() != Some(Template::Old) || world.is_doomed(id));
-        }
         next.settle(&self.scenario);
         if next.ghost.unprotected && properties::writes_are_protected_again(&next) {
             next.ghost.unprotected = false;

@@ -281,8 +281,8 @@ pub(super) struct Ghost {
     pub awaited: u8,
     /// A fault that the promise about writes excludes has struck, and is not repaired yet.
     pub unprotected: bool,
-    /// The chronically lagging replica got a new pod out of turn, through a fault or an edit, or
-    /// a fault has moved the MAIN since it got one.
+    /// The chronically lagging replica may have got its new pod out of turn: an edit came during
+    /// its restart, or a fault struck a data instance.
     pub laggard_disturbed: bool,
 }
 
