@@ -154,7 +154,7 @@ invariants:
   every-heir-stands:
     doc: If Raft was lost during a scale-down, a retiring instance may hold the only copy of a write.
     outcome: abdicate
-    when: {history: used, mains: 0, roleless: 0}
+    when: {history: used, mains: 0}
     requires: [{possible_heirs: 0, unready_heirs: 0}, {possible_heirs: 0, still_registered: {min: 1}}]
   unregister-only-the-retiring:
     doc: Never the MAIN, the leader, a declared member or one whose role is unknown.

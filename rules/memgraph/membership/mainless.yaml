@@ -5,7 +5,7 @@ rows:
     then: promote
     say: Naming {next} the first MAIN of a new cluster
   - id: heir-unready
-    when: {history: used, roleless: 0, still_registered: 0, unready_heirs: {min: 1}}
+    when: {history: used, still_registered: 0, unready_heirs: {min: 1}}
     then: {wait: WorkloadsNotReady}
     say: There is no MAIN, and the retiring {unready_heirs} may hold the newest data; to do without it, set a MAIN yourself
   - id: register-heir
@@ -21,9 +21,9 @@ rows:
     then: register
     say: Registering the retiring {next} again, since there is no MAIN and it may hold the newest data
   - id: heirs-first
-    when: {history: used, roleless: 0, possible_heirs: {min: 1}}
+    when: {history: used, possible_heirs: {min: 1}}
     then: {wait: NoMainElected}
-    say: The coordinators list no MAIN; if that lasts, {possible_heirs} will be registered before one is chosen
+    say: The coordinators list no MAIN. The retiring {possible_heirs} may hold the newest data, and is registered again if that lasts and every instance has a role
   - id: let-coordinators-choose
     when: {mainless: long, yielded: no, electable: {min: 1}, followers_up: {min: 1}}
     then: abdicate
