@@ -13,7 +13,7 @@ use crate::{
     model::{claim, explore::Broken},
 };
 
-/// Safety of one call, on the world as the live read found it.
+/// Safety of one call, on the world as it is when the pass decides.
 pub(super) fn may_send(world: &World, scenario: &Scenario, call: Call) -> Result<(), Broken> {
     let destroys = |what: &str| {
         claim(!world.paused, &format!("{what} during a pause"))?;

@@ -5,7 +5,8 @@
 //! - A pass reads everything at one instant. A failure that nobody could have noticed yet counts
 //!   as coming after it.
 //! - Detection, election and promotion end within `Observation::failover_time`.
-//! - A statement whose caller has gone commits before the next one, and before a pod has started.
+//! - A statement whose caller has gone commits within that time too, before the next one, and
+//!   before a pod has started.
 //! - A leader that yields is not elected again at once, and a leader takes back a wiped member.
 //! - A MAIN connects to the replicas that are level with it before it takes its first write.
 //! - `Witness` dates what it sees correctly.
@@ -22,7 +23,7 @@ use crate::{
     runtime::claims::Size,
 };
 
-/// Safety of one call, on the world as the live read found it.
+/// Safety of one call, on the world as it is when the pass decides.
 pub(super) fn may_send(world: &World, scenario: &Scenario, call: Call, to: Option<Id>) -> Result<(), Broken> {
     match call {
         Call::Delete(id) => may_delete(world, scenario, id),
