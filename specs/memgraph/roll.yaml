@@ -268,6 +268,10 @@ invariants:
       - {<<: *down, fencing: yes, view: established, next.role: {not: main}}
       - {<<: *down, fencing: yes, view: established, read_only: set}
     always: replace
+  a-down-main-is-fenced:
+    doc: If no replica can take over, only its replacement ends the outage.
+    when: {<<: *down, fencing: yes, view: established, next.role: main, read_only: unset}
+    always: [fence, replace]
   a-pod-that-never-joined-does-not-stay:
     doc: It cannot be registered while it is not ready, and a MAIN may be chosen only once it is registered.
     when:

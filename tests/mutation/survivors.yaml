@@ -5,6 +5,6 @@ No shipped row gives this outcome; the row serves a team that insists on an expe
   - lifecycle/phase/expectation-missing removed
 Without lag reports there is no survivor, so the next rows wait too, under another reason:
   - memgraph/roll/main-without-lag-report removed
-It takes a sidecar that fails between registration and the first MAIN, and then an edit; no small world has both:
+The row only saves time; without it the coordinators choose a first MAIN after a yield, and the pod restarts in its turn:
   - memgraph/roll/never-formed removed
   - memgraph/roll/never-formed -> wait
