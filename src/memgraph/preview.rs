@@ -221,7 +221,7 @@ fn remaining(all: &Observation, decisions: &Decisions) -> Vec<Foreseen> {
         .map(|member| Foreseen {
             action: "restart",
             rule: None,
-            message: format!("Restarting the {} {}", member.role.as_str(), member.name),
+            message: format!("Restarting the {} {}", member.role.as_str().replace("main", "MAIN"), member.name),
             restarts: vec![member.name.clone()],
             failover: member.role == Role::Main && all.data.declared > 1,
         })

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::{
     druid::{Cluster, image, node, spec, with},
-    harness::{Operator, Resource, crds, own_namespace},
+    harness::{Operator, Resource, own_namespace},
 };
 
 const GUIDE: &str = include_str!("../../docs/druid-migration.md");
@@ -65,13 +65,9 @@ async fn revisions(cluster: &Cluster<'_>) -> Vec<String> {
 async fn following_the_migration_guide_restarts_no_pod_and_a_later_change_rolls() {
     let sandbox = Sandbox::start(Options { speed: 4.0, ..Options::default() }).unwrap();
     let ns = sandbox.existing_namespace("default");
-    for (path, text) in [
-        ("examples/druid-crd-guard.yaml", include_str!("../../examples/druid-crd-guard.yaml")),
-        ("crds/druid.yaml", crds().split("---\n").find(|crd| crd.contains("druids.druid.apache.org")).unwrap()),
-    ] {
-        let path = sandbox.dir().join(path);
-        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-        std::fs::write(path, text).unwrap();
+    for folder in ["crds", "examples"] {
+        let shipped = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(folder);
+        std::os::unix::fs::symlink(shipped, sandbox.dir().join(folder)).unwrap();
     }
     sandbox.apply_yaml(include_str!("../fixtures/druid-takeover/crd.yaml")).await.unwrap();
     ns.apply_yaml(include_str!("../fixtures/druid-takeover/resource.yaml")).await.unwrap();
@@ -89,7 +85,7 @@ async fn following_the_migration_guide_restarts_no_pod_and_a_later_change_rolls(
         async || String::from_utf8_lossy(&shell(&sandbox, trial).stderr).contains("would delete every Druid cluster");
     ns.wait_for("the guard to refuse a deletion", refused).await;
     follow_guide(&sandbox, "kubectl get crd druids.druid.apache.org -o yaml > old-crd.yaml");
-    follow_guide(&sandbox, "kubectl replace -f crds/druid.yaml");
+    follow_guide(&sandbox, "kubectl replace -f crds/druids.druid.apache.org.yaml");
     let operator = Operator::start(&sandbox, &[]).await;
     follow_guide(&sandbox, "kubectl wait druids --all --all-namespaces --for=condition=RolloutComplete --timeout=2m");
 

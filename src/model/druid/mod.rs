@@ -63,6 +63,9 @@ impl Cluster {
 
     fn pass(&mut self, world: &mut World) -> Result<(), Broken> {
         let (decided, reading) = self.look(world);
+        if let Some(rule) = decided.unconfirmed {
+            return Err(format!("{rule} is carried out on the word of a cache"));
+        }
         let pending = !decided.calls.is_empty();
         let phase = self.phases.after(world.phase, decided.workloads, pending, reading);
         if phase == Phase::Succeeded && world.phase != Some(phase) {

@@ -22,6 +22,8 @@ pub(super) struct Decided {
     pub calls: Vec<(Call, Verdict)>,
     /// Some step has to be confirmed by a live read.
     pub cautious: bool,
+    /// A step that could do harm is not among those. This covers the worlds whose watches never stall.
+    pub unconfirmed: Option<&'static str>,
     pub workloads: Workloads,
     pub verdict: Verdict,
 }
@@ -29,10 +31,19 @@ pub(super) struct Decided {
 pub(super) fn decide(world: &World, scenario: &Scenario) -> Decided {
     let cluster = observe(world, scenario);
     let decisions = decide::decide(&cluster);
-    let mut decided =
-        Decided { calls: Vec::new(), cautious: false, workloads: decisions.workloads, verdict: decisions.verdict };
+    let mut decided = Decided {
+        calls: Vec::new(),
+        cautious: false,
+        unconfirmed: None,
+        workloads: decisions.workloads,
+        verdict: decisions.verdict,
+    };
     for step in decisions.steps {
         decided.cautious |= step.needs_live_read();
+        if !step.needs_live_read() && !matches!(step.action, Action::Close(..) | Action::Mark(..) | Action::Unmark(..))
+        {
+            decided.unconfirmed = Some(step.verdict.rule);
+        }
         if let Some(call) = call(world, scenario, &cluster, step.action) {
             decided.calls.push((call, step.verdict));
         }

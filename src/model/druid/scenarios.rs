@@ -166,8 +166,15 @@ fn scaling_keeps_every_claim_that_is_needed() {
 }
 
 #[test]
-fn a_stale_cache_starts_no_second_group_and_deletes_no_claim() {
-    let (shapes, opening) = ([HOT, COLD, COORDINATOR], vec![Replicas(0, 1), Template(0, New), Template(1, New)]);
+fn a_stale_cache_starts_no_second_group() {
+    let (shapes, opening) =
+        ([Shape { key: "hot", ..COLD }, COLD, COORDINATOR], vec![Template(0, New), Template(1, New)]);
+    check(Scenario { stalls: true, shapes, opening, ..edited(0, &[]) });
+}
+
+#[test]
+fn a_stale_cache_deletes_no_claim_that_is_needed_again() {
+    let (shapes, opening) = ([HOT, COLD, COORDINATOR], vec![Replicas(0, 1)]);
     check(Scenario { stalls: true, shapes, opening, ..edited(1, &[Replicas(0, 2)]) });
 }
 

@@ -65,6 +65,9 @@ impl Cluster {
 
     fn pass(&mut self, world: &mut World) -> Result<(), Broken> {
         let (decided, reading) = self.look(world);
+        if let Some(rule) = decided.unconfirmed {
+            return Err(format!("{rule} is carried out on the word of a cache"));
+        }
         let pending = world.needs_apply() || !decided.calls.is_empty();
         let phase = self.phases.after(world.status.phase, decided.workloads, pending, reading);
         if phase == Phase::Succeeded && world.status.phase != Some(phase) {

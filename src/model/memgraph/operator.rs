@@ -36,6 +36,8 @@ pub(super) struct Decided {
     pub calls: Vec<(Call, &'static str)>,
     /// Some step has to be confirmed by a live read.
     pub cautious: bool,
+    /// A step that could do harm is not among those. This covers the worlds whose watches never stall.
+    pub unconfirmed: Option<&'static str>,
     pub believed: Option<Id>,
     pub workloads: Workloads,
     /// The decision that the status gives as the reason for `workloads`.
@@ -54,6 +56,7 @@ pub(super) fn decide(world: &World, scenario: &Scenario) -> Decided {
     let mut decided = Decided {
         calls: Vec::new(),
         cautious: false,
+        unconfirmed: None,
         believed: seen.listed_as("leader").map(|leader| id(leader.seat)),
         workloads,
         verdict: verdict.clone(),
@@ -67,6 +70,9 @@ pub(super) fn decide(world: &World, scenario: &Scenario) -> Decided {
     decided.main_seen = decide::main_seen(&seen, &steps);
     for step in steps {
         decided.cautious |= step.needs_live_read();
+        if !step.needs_live_read() && !matches!(step.action, Action::Grow(_)) {
+            decided.unconfirmed = Some(step.verdict.rule);
+        }
         let calls = calls(world, &step.action).into_iter();
         decided.calls.extend(calls.map(|call| (call, step.verdict.rule)));
     }
