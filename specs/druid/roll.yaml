@@ -115,7 +115,9 @@ outcomes:
         doc: A map in spec.extraCommonConfig cannot be read, so the last configuration stays.
         help: Restore the ConfigMap, or remove it from spec.extraCommonConfig.
       WorkloadsUpdating: {doc: "A workload is being created, adopted, scaled or relabelled."}
-      GroupRolling: {doc: Kubernetes is replacing the pods of a group.}
+      GroupRolling:
+        doc: Kubernetes is replacing the pods of a group.
+        help: If it lasts, read that pod's log, and check that a coordinator serves.
       GroupStalled:
         doc: A pod is failing in the middle of its group's turn.
         help: Read that pod's events and log. Correcting or reverting the spec resumes the rollout.

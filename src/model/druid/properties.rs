@@ -11,6 +11,7 @@ use crate::{
     druid::api::NodeType,
     lifecycle::Phase,
     model::{claim, explore::Broken},
+    runtime::Kind,
 };
 
 /// Safety of one call, on the world as it is when the pass decides.
@@ -64,10 +65,13 @@ fn may_roll(world: &World, scenario: &Scenario, group: usize) -> Result<(), Brok
         let outdated = |pod: &Pod| group.workload.is_some_and(|live| live.template != pod.template);
         group.listed && (world.ghost.in_turn[index] || group.count(outdated) > 0)
     };
-    // A turn lasts until a pass has seen it end. Whoever edits a workload directly begins one too.
+    // A turn lasts until a pass has seen it end. Whoever edits a workload directly begins one too, and
+    // only a Deployment's status can show that such a turn has ended.
     let has_turn = world.groups[group]
         .workload
         .is_some_and(|live| live.record.is_some_and(|record| record.turn || record.stored != live.template));
+    let status = world.groups[group].status;
+    let has_turn = has_turn || scenario.shapes[group].kind == Kind::Deployment && status.updated < status.replicas;
     if !scenario.rolling_deploy || is_moving(group) || has_turn || world.groups[group].count(Pod::serves) == 0 {
         return Ok(());
     }
@@ -133,11 +137,14 @@ fn reasons_to_park(world: &World, scenario: &Scenario) -> Vec<&'static str> {
         world.pods().any(|(group, _, pod)| scenario.shapes[group].manual && pod.template != world.groups[group].wanted);
     let differs = |group: &Group| group.workload.and_then(|live| live.record).is_some_and(|record| record.differs);
     let held = !world.takeover_accepted && world.groups.iter().any(differs);
-    let obstacles: [(bool, &[&str]); 7] = [
+    let paused_on_a_crash = world.paused && world.pods().any(|(.., pod)| pod.life == Life::CrashLooping);
+    let obstacles: [(bool, &[&str]); 8] = [
         (broken || sick, &["GroupStalled", "PodsFailing"]),
         (world.paused, &["Paused"]),
         // A pause also stops the deletion of a pod that blocks its StatefulSet.
-        (world.paused && world.pods().any(|(.., pod)| pod.life == Life::CrashLooping), &["GroupStalled"]),
+        (paused_on_a_crash, &["GroupStalled"]),
+        // A pod that waits for a coordinator counts as stalled after five minutes. No world has that clock.
+        (paused_on_a_crash && !world.is_coordinated(&scenario.shapes), &["GroupRolling"]),
         (world.invalid, &["InvalidSpec"]),
         (world.unreadable, &["ExtraConfigUnreadable"]),
         (manual, &["AwaitingManualRestart"]),
