@@ -69,6 +69,11 @@ impl Preview for Driver {
         let decisions = decide::decide(&all);
         let (workloads, verdict) = decide::progress(&decisions);
         if workloads != Workloads::Complete {
+            if verdict.message.contains(NEW_REVISION) {
+                let note =
+                    "Kubernetes names the new revision once the change is applied; `rollbook status` then shows it.";
+                forecast.notes.push(note.into());
+            }
             forecast.obstacle = Some(verdict.clone());
             forecast.steps.extend(remaining(&all, &decisions));
         }

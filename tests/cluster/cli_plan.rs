@@ -71,6 +71,7 @@ async fn a_memgraph_plan_knows_a_fence_a_scale_and_a_revert() {
     let text = desk.rollbook("plan -f m.yaml").exits(0).await;
     assert_has(&text, "Before step 2");
     assert_has(&text, "roll/needs-approval says hold");
+    assert_has(&text, "Kubernetes names the new revision once the change is applied");
     desk.apply("").await;
     cluster.wait_rule("roll/needs-approval").await;
 
