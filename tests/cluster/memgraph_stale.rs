@@ -51,3 +51,21 @@ async fn a_stale_cache_causes_no_delete_and_a_late_delete_spares_the_successor()
     cluster.settle().await;
     assert_eq!(cluster.deleted(), ["data-1", "data-0"]);
 }
+
+#[tokio::test]
+async fn a_pause_that_lands_just_after_the_live_read_spares_the_main() {
+    let (ns, proxy, _operator) = behind_a_proxy().await;
+    let cluster = Cluster::running(&ns, spec(2, NEW_DIALECT)).await;
+    let lag = ns.lag_replica("g-data-1");
+    cluster.touch_data(Some("60")).await;
+    cluster.wait_blocked("roll/no-survivor", "g-data-1 (behind)").await;
+
+    proxy.hold_answer("g");
+    lag.lift();
+    ns.wait_for("the live read before the restart", async || proxy.has_held_answer()).await;
+    cluster.annotate("rollbook.io/paused", Some("true")).await;
+    proxy.release_answer();
+
+    cluster.wait_rule("roll/paused").await;
+    assert_eq!(cluster.deleted(), ["data-1"]);
+}

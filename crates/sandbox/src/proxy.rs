@@ -1,4 +1,4 @@
-//! A way to the API server on which watches can fall behind and deletions can wait.
+//! A way to the API server on which watches can fall behind, and deletions and answers can wait.
 
 use std::convert::Infallible;
 use std::io::Write;
@@ -41,6 +41,8 @@ struct Controls {
     delay: Duration,
     hold_deletions: bool,
     held: Vec<String>,
+    /// The last part of a path, and whether an answer for it is waiting.
+    held_answer: Option<(String, bool)>,
 }
 
 struct Route {
@@ -127,6 +129,21 @@ impl Proxy {
             controls.held.clear();
         });
     }
+
+    /// Lets a read of the object `name` reach the API server, and keeps the answer from the client.
+    pub fn hold_answer(&self, name: &str) {
+        self.controls.send_modify(|controls| controls.held_answer = Some((name.into(), false)));
+    }
+
+    /// Whether such a read has been answered since.
+    pub fn has_held_answer(&self) -> bool {
+        matches!(self.controls.borrow().held_answer, Some((_, true)))
+    }
+
+    /// Delivers it, however outdated it is by now.
+    pub fn release_answer(&self) {
+        self.controls.send_modify(|controls| controls.held_answer = None);
+    }
 }
 
 async fn serve(listener: TcpListener, route: Arc<Route>) -> Infallible {
@@ -154,7 +171,15 @@ async fn forward(route: Arc<Route>, request: Request<Incoming>) -> Result<Respon
         route.controls.subscribe().wait_for(|controls| !controls.hold_deletions).await?;
     }
 
+    let reads = head.method == Method::GET && !watches;
     let response = route.upstream.send(Request::from_parts(head, body)).await?;
+    let hold = |controls: &mut Controls| {
+        let held = controls.held_answer.as_mut().filter(|(name, _)| reads && *name == last);
+        held.map(|(_, waiting)| *waiting = true).is_some()
+    };
+    if route.controls.send_if_modified(hold) {
+        route.controls.subscribe().wait_for(|controls| controls.held_answer.is_none()).await?;
+    }
     Ok(response.map(|body| match watches {
         true => hold_back(body, last, route.controls.subscribe()),
         false => body.boxed_unsync(),
