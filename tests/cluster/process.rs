@@ -135,18 +135,19 @@ async fn a_missing_crd_is_waited_for() {
 }
 
 #[tokio::test]
-async fn an_api_server_that_cannot_stream_lists_is_read_by_pages() {
-    let options = Options { audit: true, feature_gates: vec!["WatchList=false".into()], ..Options::default() };
-    let sandbox = Sandbox::start(options).unwrap();
+async fn an_edit_after_the_api_server_has_restarted_is_rolled_out() {
+    let sandbox = Sandbox::start(Options::default()).unwrap();
     sandbox.apply_yaml(crds()).await.unwrap();
-    let ns = sandbox.namespace("paged").await;
+    let ns = sandbox.namespace("restarted").await;
     ns.set_speed(4.0);
-    let operator = Operator::start(&sandbox, &[]).await;
-    Cluster::running(&ns, spec(1, NEW_DIALECT)).await;
+    let _operator = Operator::start(&sandbox, &[]).await;
+    let cluster = Cluster::running(&ns, spec(1, NEW_DIALECT)).await;
 
-    let refused = |request: &rollbook_sandbox::Request| request.verb == "watch" && request.code == 422;
-    assert!(sandbox.audit().unwrap().iter().any(refused));
-    assert!(!operator.process.log().contains("watch failed"), "{}", operator.process.log());
+    // The new server cannot resume the watches, so the operator has to list everything again.
+    sandbox.restart_api_server().await.unwrap();
+    cluster.touch_data(Some("60")).await;
+    cluster.settle().await;
+    assert_eq!(cluster.deleted(), ["data-0"]);
 }
 
 #[tokio::test]

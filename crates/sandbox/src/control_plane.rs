@@ -146,7 +146,6 @@ impl ControlPlane {
         ]
         .map(str::to_owned)
         .to_vec();
-        arguments.extend(self.options.feature_gates.iter().map(|gate| format!("--feature-gates={gate}")));
         if self.options.audit {
             self.write("audit-policy.yaml", audit::POLICY)?;
             arguments.push("--audit-policy-file=audit-policy.yaml".into());

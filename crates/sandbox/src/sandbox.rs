@@ -49,13 +49,11 @@ pub struct Options {
     pub audit: bool,
     /// What the stand-ins' delays and timeouts are divided by.
     pub speed: f64,
-    /// The API server's feature gates, such as `WatchList=false`.
-    pub feature_gates: Vec<String>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { dir: None, tools: None, audit: false, speed: 1.0, feature_gates: Vec::new() }
+        Self { dir: None, tools: None, audit: false, speed: 1.0 }
     }
 }
 
