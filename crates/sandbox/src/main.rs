@@ -61,7 +61,7 @@ async fn main() -> ExitCode {
 async fn run(verb: Verb) -> Result<()> {
     match verb {
         Verb::Up { dir, tools, audit, speed } => {
-            let sandbox = Sandbox::start(Options { dir: Some(dir), tools, audit, speed, ..Options::default() })?;
+            let sandbox = Sandbox::start(Options { dir: Some(dir), tools, audit, speed })?;
             println!("export KUBECONFIG={}", sandbox.kubeconfig().display());
             stopped().await
         }
