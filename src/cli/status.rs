@@ -87,7 +87,7 @@ fn describe(name: &Name, namespace: &str, live: &Live) -> String {
     sheet.line("Resource", &format!("{name} in {namespace}, generation {}", live.generation));
     if live.deleting {
         sheet.lead("Warning", &paint(OPEN, "It is being deleted."), "");
-    } else if !is_observed(live) {
+    } else if !is_observed(live) && status.observation_failure(live.generation).is_none() {
         sheet.lead("Warning", &paint(OPEN, "The operator has not seen this generation."), "");
         sheet.line(
             "Help",

@@ -10,6 +10,7 @@ use super::{Lifecycle, Phase};
 use crate::rules::Verdict;
 
 const MESSAGE_BYTES: usize = 1024;
+const OBSERVATION_FAILED: &str = "ObservationFailed";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -96,6 +97,10 @@ impl Finding {
         Self { condition, holds, reason, message: message.into() }
     }
 
+    pub(crate) fn observation_failed(message: String) -> Self {
+        Self::new("Converged", None, OBSERVATION_FAILED, message)
+    }
+
     /// `reason` stands in where the verdict's outcome has none.
     pub(crate) fn of(condition: &'static str, holds: bool, reason: &'static str, verdict: &Verdict) -> Self {
         let help = verdict.help.map(|help| format!(" {help}")).unwrap_or_default();
@@ -114,6 +119,12 @@ impl Status {
         self.deployment_lifecycle
             .as_ref()
             .is_some_and(|current| current.describes(generation, inputs) && current.phase == Phase::Succeeded)
+    }
+
+    /// Why the operator cannot look at this generation. Meanwhile the rest of the status is old news.
+    pub(crate) fn observation_failure(&self, generation: i64) -> Option<&str> {
+        let failed = |it: &&Condition| it.reason == OBSERVATION_FAILED && it.observed_generation == Some(generation);
+        self.conditions.iter().find(failed).map(|condition| condition.message.as_str())
     }
 
     pub(crate) fn set_condition(&mut self, finding: &Finding, generation: Option<i64>) {

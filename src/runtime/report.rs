@@ -142,8 +142,7 @@ impl<D: Database> Reporter<D> {
     ) -> Result<()> {
         let (previous, meta) = (D::status(resource), resource.meta());
         let mut status = previous.cloned().unwrap_or_default();
-        let finding = Finding::new("Converged", None, "ObservationFailed", error.to_string());
-        status.as_mut().set_condition(&finding, meta.generation);
+        status.as_mut().set_condition(&Finding::observation_failed(error.to_string()), meta.generation);
         if previous == Some(&status) {
             return Ok(());
         }

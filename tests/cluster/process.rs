@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use crate::{
     chart,
+    cli::Desk,
     harness::{Operator, Resource, crds, get, own_namespace, rollbook},
     memgraph::{Cluster, NEW_DIALECT, spec},
 };
@@ -177,6 +178,10 @@ async fn a_cluster_that_cannot_be_observed_says_why_and_goes_on_once_it_can() {
     };
     let converged = wait_for("the complaint", complaint).await;
     assert!(converged["message"].as_str().unwrap().contains("persistentvolumeclaims"), "{converged}");
+    let desk = Desk::new(&ns).await;
+    desk.rollbook("wait memgraphcluster/g").says("persistentvolumeclaims").await;
+    let status = desk.rollbook("status memgraphcluster/g").exits(0).await;
+    assert!(status.contains("ObservationFailed") && !status.contains("has not seen"), "{status}");
     grant(true).await;
     cluster.settle().await;
 }

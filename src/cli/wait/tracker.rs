@@ -114,7 +114,7 @@ impl Tracker {
         let decision = live.status.decision.as_ref().filter(|it| it.message == current.reason);
         let rule = decision.map_or(&current.rule, |decision| &decision.rule);
         State::Waiting {
-            message: format!("{} [{rule}]", current.reason),
+            message: blindness(live).unwrap_or_else(|| format!("{} [{rule}]", current.reason)),
             pods: Some((current.updated_pods, current.total_pods)),
         }
     }
@@ -169,13 +169,21 @@ impl Change {
             return Ok(());
         }
         if live.generation == self.generation {
-            return Err(waiting("Waiting for the operator to see the change".into()));
+            return Err(waiting(
+                blindness(live).unwrap_or_else(|| "Waiting for the operator to see the change".into()),
+            ));
         }
         // The history does not say which inputs a rollout had.
         let mut past = current.history.iter().filter(|_| self.inputs.is_none());
         self.rollout = past.find(|past| past.observed_generation == self.generation).map(|past| past.rollout);
         self.rollout.map(drop).ok_or_else(|| superseded(replaced(live, self.generation), None))
     }
+}
+
+fn blindness(live: &Live) -> Option<String> {
+    live.status
+        .observation_failure(live.generation)
+        .map(|why| format!("The operator cannot observe the cluster: {why}"))
 }
 
 fn replaced(live: &Live, generation: i64) -> String {
@@ -195,6 +203,7 @@ mod tests {
     use Phase::{Failed, InProgress, Succeeded};
 
     use super::*;
+    use crate::lifecycle::Finding;
 
     /// A resource at `generation`, with rollouts as (generation, inputs, phase), oldest first.
     fn live(generation: i64, rollouts: &[(i64, &str, Phase)]) -> Live {
@@ -254,6 +263,21 @@ mod tests {
     fn a_resource_that_was_made_anew_does_not_answer_for_the_old() {
         let anew = Live { uid: "other".into(), ..live(1, &[(1, "", Succeeded)]) };
         assert_eq!(outcome(None, &[live(1, &[]), anew]), Some(Exit::Superseded));
+    }
+
+    #[test]
+    fn an_operator_that_cannot_observe_is_quoted_for_this_generation_only() {
+        let says = |seen: i64, failed: i64| {
+            let mut live = live(2, &[(seen, "", InProgress)]);
+            live.status.set_condition(&Finding::observation_failed("claims are forbidden".into()), Some(failed));
+            match Tracker::default().see(Some(&live), &Comparison::default()) {
+                State::Waiting { message, .. } => message,
+                State::Over(ending) => panic!("{ending:?}"),
+            }
+        };
+        assert!(says(1, 2).ends_with("claims are forbidden"));
+        assert!(says(2, 2).ends_with("claims are forbidden"));
+        assert_eq!(says(1, 1), "Waiting for the operator to see the change");
     }
 
     #[test]
