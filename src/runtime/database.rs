@@ -32,6 +32,9 @@ pub(crate) trait Database: Sized + Send + Sync + 'static {
 
     /// The database's name in logs and metrics.
     const NAME: &'static str;
+    /// For a further kind of a database: the name in `--databases` that it runs under. Such a controller is optional.
+    /// It waits for its CRD and its rights, and their absence neither stops the operator nor makes it unready.
+    const OPTIONAL_PART_OF: Option<&'static str> = None;
     /// Selects the children of all clusters of this kind.
     const SELECTOR: &'static str;
     /// The label that names a child's cluster.

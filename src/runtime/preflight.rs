@@ -30,6 +30,10 @@ impl Needs {
         }
     }
 
+    pub(crate) fn watches(&self, plural: &str) -> bool {
+        self.resource.plural == plural || self.children.iter().any(|child| child.plural == plural)
+    }
+
     /// Whether the CRD is installed. An error means that the operator cannot work at all.
     pub(crate) async fn installed(&self, operator: &Operator) -> anyhow::Result<bool> {
         let mut answer = Ok(false);

@@ -1,6 +1,12 @@
 //! The life of the operator's process: check, stand by, lead, hand over.
 
-use std::{cell::Cell, pin::pin, rc::Rc, sync::Arc, time::Duration};
+use std::{
+    cell::{Cell, RefCell},
+    pin::pin,
+    rc::Rc,
+    sync::Arc,
+    time::Duration,
+};
 
 use anyhow::bail;
 use futures::{FutureExt, future::LocalBoxFuture};
@@ -14,6 +20,8 @@ use super::{
 };
 
 const CRD_POLL: Duration = Duration::from_secs(5);
+/// An optional kind may be missing for good, and each refused look is a line in the audit log.
+const SLOWEST_OPTIONAL_POLL: Duration = Duration::from_secs(60);
 /// With this, SIGTERM is handled well within a pod's default grace period.
 const STEP_GRACE: Duration = Duration::from_secs(10);
 /// Below the chart's probe timeout, so that the kubelet's event carries the cause.
@@ -28,9 +36,12 @@ enum State {
     Reconciling,
 }
 
-/// The controller of one database.
+/// The controller of one kind of resource.
 pub(crate) struct Controller {
     needs: Needs,
+    optional_part_of: Option<&'static str>,
+    /// What an optional controller is waiting for.
+    obstacle: RefCell<Option<String>>,
     state: Rc<Cell<State>>,
     run: fn(Arc<Operator>, Rc<Cell<State>>) -> LocalBoxFuture<'static, ()>,
 }
@@ -39,16 +50,60 @@ impl Controller {
     pub(crate) fn of<D: Database>() -> Self {
         Self {
             needs: Needs::of::<D>(),
+            optional_part_of: D::OPTIONAL_PART_OF,
+            obstacle: RefCell::default(),
             state: Rc::new(Cell::new(State::Checking)),
             run: |operator, state| controller::run::<D>(operator, move || state.set(State::Reconciling)).boxed_local(),
         }
     }
 
+    /// The name in `--databases` that it runs under.
     pub(crate) fn database(&self) -> &'static str {
-        self.needs.database
+        self.optional_part_of.unwrap_or(self.needs.database)
+    }
+
+    fn is_optional(&self) -> bool {
+        self.optional_part_of.is_some()
     }
 
     async fn perform(&self, operator: &Arc<Operator>) -> anyhow::Error {
+        let (database, kind) = (self.database(), &self.needs.resource.kind);
+        match self.is_optional() {
+            true => self.await_crd_and_rights(operator).await,
+            false => self.await_crd(operator).await,
+        }
+        self.state.set(State::FillingCaches);
+        tracing::info!(database, "watching {kind} resources");
+        (self.run)(operator.clone(), self.state.clone()).await;
+        anyhow::anyhow!("the {kind} controller has stopped")
+    }
+
+    async fn await_crd_and_rights(&self, operator: &Operator) {
+        let (database, kind) = (self.database(), &self.needs.resource.kind);
+        let mut pause = Duration::from_secs(1);
+        loop {
+            let found = match self.needs.installed(operator).await {
+                Ok(true) => self.needs.check(operator).await.map(|()| true),
+                other => other,
+            };
+            let obstacle = match &found {
+                Ok(true) => break,
+                Ok(false) => "its CRD is missing; `rollbook crds` prints it".into(),
+                Err(error) => format!("{error:#}"),
+            };
+            if self.obstacle.replace(Some(obstacle.clone())).as_ref() != Some(&obstacle) {
+                match found {
+                    Ok(_) => tracing::info!(database, "not serving {kind} resources: {obstacle}"),
+                    Err(_) => tracing::warn!(database, "not serving {kind} resources: {obstacle}"),
+                }
+            }
+            tokio::time::sleep(pause).await;
+            pause = (pause * 2).min(SLOWEST_OPTIONAL_POLL);
+        }
+        self.obstacle.take();
+    }
+
+    async fn await_crd(&self, operator: &Operator) {
         let (database, kind) = (self.database(), &self.needs.resource.kind);
         let mut warned = false;
         loop {
@@ -63,10 +118,17 @@ impl Controller {
             }
             tokio::time::sleep(CRD_POLL).await;
         }
-        self.state.set(State::FillingCaches);
-        tracing::info!(database, "watching {kind} resources");
-        (self.run)(operator.clone(), self.state.clone()).await;
-        anyhow::anyhow!("the {database} controller has stopped")
+    }
+
+    /// Whether it lets the operator be ready, and its line of `/readyz`.
+    async fn report(&self, operator: &Operator) -> (bool, String) {
+        let obstacle = self.obstacle.borrow().clone();
+        let state = match obstacle {
+            Some(obstacle) => Err(format!("not served: {obstacle}")),
+            None => self.readiness(operator).await,
+        };
+        let name = if self.is_optional() { &self.needs.resource.kind } else { self.database() };
+        (state.is_ok() || self.is_optional(), format!("{name}: {}\n", state.as_deref().unwrap_or_else(String::as_str)))
     }
 
     async fn readiness(&self, operator: &Operator) -> Result<&'static str, String> {
@@ -80,7 +142,7 @@ impl Controller {
         };
         let answer = tokio::time::timeout(READINESS_DEADLINE, self.needs.installed(operator)).await;
         answer.map_err(|_| "the API server does not answer")?.map_err(|error| format!("{error:#}"))?;
-        match super::metrics::failing_watch(self.database()) {
+        match super::metrics::failing_watch(self.needs.database, |plural| self.needs.watches(plural)) {
             Some((resource, namespace)) if namespace.is_empty() => Err(format!("cannot watch {resource}")),
             Some((resource, namespace)) => Err(format!("cannot watch {resource} in namespace {namespace}")),
             None => state,
@@ -151,7 +213,7 @@ impl Process {
     }
 
     async fn stand_by(&self, election: Option<&mut Election>) -> anyhow::Result<Option<tokio::time::Instant>> {
-        for controller in &self.controllers {
+        for controller in self.controllers.iter().filter(|controller| !controller.is_optional()) {
             controller.needs.check(&self.operator).await?;
         }
         let Some(election) = election else {
@@ -169,14 +231,11 @@ impl Process {
             // process with it. A restart cures nothing else.
             "/healthz" => Some(page(StatusCode::OK, ["ok\n".into()])),
             "/readyz" => {
-                let states = self.controllers.iter().map(|controller| controller.readiness(&self.operator));
-                let states = futures::future::join_all(states).await;
-                let lines = self.controllers.iter().zip(&states).map(|(controller, state)| {
-                    format!("{}: {}\n", controller.database(), state.as_deref().unwrap_or_else(String::as_str))
-                });
-                let ready = states.iter().all(Result::is_ok);
+                let reports = self.controllers.iter().map(|controller| controller.report(&self.operator));
+                let reports = futures::future::join_all(reports).await;
+                let ready = reports.iter().all(|(ready, _)| *ready);
                 let status = if ready { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE };
-                Some(page(status, [lines.collect()]))
+                Some(page(status, [reports.into_iter().map(|(_, line)| line).collect()]))
             }
             _ => None,
         }

@@ -103,15 +103,15 @@ pub(super) fn failing_watches(database: &str, resource: &str, namespace: &str) -
     PROCESS.failing_watches.with_label_values(&[database, resource, namespace])
 }
 
-/// The resource and the namespace of a database's watch that is failing, if one is.
-pub(super) fn failing_watch(database: &str) -> Option<(String, String)> {
+/// The resource and the namespace of a controller's watch that is failing, if one is.
+pub(super) fn failing_watch(database: &str, watches: impl Fn(&str) -> bool) -> Option<(String, String)> {
     let families = PROCESS.failing_watches.collect();
     let failing = families.iter().flat_map(|family| family.get_metric()).filter(|it| it.get_gauge().get_value() > 0.0);
     let named = failing.filter_map(|series| {
         let label = |name| Some(series.get_label().iter().find(|pair| pair.name() == name)?.value().to_owned());
         label("resource").zip(label("namespace")).filter(|_| label("database").is_some_and(|it| it == database))
     });
-    named.min()
+    named.filter(|(resource, _)| watches(resource)).min()
 }
 
 fn result_label(error: Option<&Error>) -> &'static str {
