@@ -3,7 +3,7 @@ doc: >-
   What happens to one PersistentVolumeClaim that carries the cluster's labels. An orphan is first
   marked, and deleted if it is still an orphan after `orphan_grace`.
 use: cluster
-entry: start
+entry: entry
 
 facts:
   resource:
@@ -31,6 +31,10 @@ facts:
   mounted:
     doc: Whether any pod of the namespace names the claim. It is looked up only for a claim that nothing needs.
     values: [yes, no, unknown]
+  inherited:
+    doc: Nothing needed the claim at takeover, and nothing has since. status.keptClaims lists it.
+    values: [yes, no]
+    usually: no
   delete_orphans:
     doc: spec.deleteOrphanPvc.
     values: [yes, no]
@@ -129,3 +133,10 @@ invariants:
       - {mark: [fresh, expired], need: [ordinal, named, parked]}
       - {mark: [fresh, expired], mounted: yes}
       - {mark: [fresh, expired], delete_orphans: no}
+      - {mark: [fresh, expired], inherited: yes}
+  a-takeover-deletes-no-claim:
+    doc: The Go operator had not deleted it either, and nobody can say why.
+    since: 2
+    outcome: [label, confirm, delete]
+    when: {resource: present}
+    requires: {inherited: no}

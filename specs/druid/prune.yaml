@@ -22,6 +22,10 @@ facts:
     doc: For a workload, whether it has pods that the operator takes away one by one.
     values: [none, leaving]
     usually: none
+  inherited:
+    doc: The Go operator wrote the object, and this operator has never taken it over.
+    values: [yes, no]
+    usually: no
 
 texts:
   name: The object's kind and name.
@@ -52,3 +56,8 @@ invariants:
     since: 2
     outcome: delete
     requires: {pods: none}
+  a-takeover-deletes-nothing:
+    doc: The Go operator had not deleted it either, and nobody can say why.
+    since: 2
+    outcome: delete
+    requires: {inherited: no}

@@ -17,7 +17,7 @@ members:
         current: They are the same.
         outdated: The spec has changed since the template was written, or a pod started on a configuration that was since reverted.
         edited: Someone changed the workload's template directly.
-        differs: It differed at takeover, and the spec has not changed it since.
+        differs: It, a ConfigMap or a partition differed at takeover, and the spec has not changed the template since.
         unadopted: Another operator wrote it, and it has not been compared yet.
         missing: There is no workload.
         unknown: No template can be rendered.
@@ -67,6 +67,10 @@ facts:
     doc: Whether a workload had more replicas than the spec at takeover, and neither count has changed since.
     values: [yes, no]
     usually: no
+  inherited:
+    doc: Whether an object of the Go operator is left that the spec would delete, or a Service, autoscaler, budget or Ingress that it would change.
+    values: [yes, no]
+    usually: no
   upkeep:
     doc: Whether this pass creates, adopts, scales or relabels something, or a removed historical is still stopping.
     values: [settled, pending]
@@ -107,6 +111,7 @@ facts:
 texts:
   problem: What is wrong with the spec, or which map cannot be read.
   surplus_counts: The workloads that have more replicas than the spec, with both counts.
+  kept_objects: The objects of the Go operator that the spec would change or delete, and how.
   leftover_names: The workloads and pods that the spec no longer wants.
   short_claims: The claims that are smaller than the spec wants.
   dynamic_problem: Why the dynamic configuration is not applied yet.
@@ -181,13 +186,15 @@ outcomes:
           - {<<: *compared, paused: yes, missing: {min: 1}}
           - {<<: *ready, paused: yes, leftovers: yes}
       TakeoverDiffers:
-        doc: An adopted workload has another template or more replicas than the spec, although the spec has not changed.
+        doc: An object that was taken over differs from the spec, although the spec has not changed.
         help: >-
-          Change the spec or the workload until they match. If a template differs, you can instead set the
-          annotation rollbook.io/accept-takeover to "true" to restart those pods.
+          Change the spec or the object until they match, or delete an object that is not in the spec. If a template, a
+          ConfigMap or updateStrategy differs, you can instead set the annotation rollbook.io/accept-takeover to "true"
+          to restart those pods.
         because:
           - {<<: *compared, next.template: differs, takeover_accepted: no, others_moving: 0}
           - {<<: *current, surplus: yes}
+          - {<<: *current, inherited: yes}
       AwaitingManualRestart:
         doc: An OnDelete strategy or a partition leaves outdated pods to a person.
         help: Delete those pods, or change updateStrategy.
@@ -257,6 +264,7 @@ invariants:
       failing: 0
       unready: 0
       surplus: no
+      inherited: no
       leftovers: no
       volumes: sufficient
       dynamic_config: applied
@@ -285,6 +293,16 @@ invariants:
     since: 2
     when: {<<: *current, surplus: yes}
     always: [{hold: TakeoverDiffers}]
+  an-inherited-object-is-named:
+    doc: The spec is not what runs while it stays, and only a person can say which is right.
+    since: 2
+    when: {<<: *current, inherited: yes}
+    always: [{hold: TakeoverDiffers}]
+  done-means-nothing-inherited:
+    doc: An object that the takeover left alone is not as the spec wants it.
+    since: 2
+    outcome: done
+    requires: {inherited: no}
 
 order:
   broken-first:

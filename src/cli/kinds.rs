@@ -11,7 +11,10 @@ use super::exit::Problem;
 use crate::{
     druid, memgraph,
     objects::Children,
-    pass::forecast::{Files, Forecast, Preview, Situation, Surroundings},
+    pass::{
+        forecast::{Files, Forecast, Preview, Situation, Surroundings},
+        rehearsal::{Inheritance, Objects, Rehearsal},
+    },
     runtime::{self, Database},
     schema::Schema,
 };
@@ -28,10 +31,12 @@ pub(super) struct Kind {
     pub schema: LazyLock<Schema>,
     pub surroundings: Read<Surroundings>,
     pub pods: Read<Children>,
+    pub whole: Read<(Children, Objects)>,
     pub render: fn(&Value) -> Result<Vec<Value>, String>,
     pub config_maps: fn(&Value) -> Vec<(String, String)>,
     pub inputs: fn(&Value, Files) -> Option<String>,
     pub forecast: fn(Situation<Value>) -> Result<Forecast, String>,
+    pub rehearse: fn(Inheritance<Value>) -> Option<Rehearsal>,
 }
 
 impl Kind {
@@ -43,6 +48,11 @@ impl Kind {
             schema: LazyLock::new(Schema::of::<D::Resource>),
             surroundings: runtime::surroundings::<D>,
             pods: runtime::pods::<D>,
+            whole: runtime::whole::<D>,
+            rehearse: |Inheritance { resource, children, objects, files, now }| match decode(&resource) {
+                Ok(resource) => D::Resource::rehearse(Inheritance { resource, children, objects, files, now }),
+                Err(why) => Some(Rehearsal { invalid: Some(why), ..Rehearsal::default() }),
+            },
             render: |resource| D::Resource::render(&decode(resource)?),
             config_maps: |resource| decode(resource).map(|it| D::Resource::config_maps(&it)).unwrap_or_default(),
             inputs: |resource, files| D::Resource::inputs(decode(resource).ok()?, files),

@@ -9,6 +9,7 @@ mod manifest;
 mod output;
 mod plan;
 mod references;
+mod rehearse;
 mod render;
 mod rules;
 mod run;
@@ -37,7 +38,7 @@ enum Verb {
     Rules(rules::Args),
     /// Print the objects that a manifest stands for, without a cluster
     Render(render::Args),
-    /// Say what applying a manifest would restart, and what would block it
+    /// Say what applying a manifest, or a takeover, would restart, and what would block it
     #[command(after_help = exit::HELP)]
     Plan(plan::Args),
     /// Wait until a change is running, has failed or is superseded

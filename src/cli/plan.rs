@@ -11,7 +11,7 @@ use super::{
     kinds::Name,
     manifest::{Manifests, Resource},
     output::{self, BAD, Format, OPEN, Sheet, paint},
-    references,
+    references, rehearse,
 };
 use crate::{
     lifecycle::{self, DecisionStatus, Schedule, Trigger},
@@ -25,8 +25,11 @@ pub(super) struct Args {
     #[arg(value_name = "KIND/NAME", num_args = 1..=2)]
     resource: Vec<String>,
     /// A manifest, a folder of them, or - for standard input; may be repeated
-    #[arg(short, long, value_name = "FILE", required = true)]
+    #[arg(short, long, value_name = "FILE", required_unless_present = "takeover")]
     filename: Vec<PathBuf>,
+    /// Rehearse the takeover of KIND/NAME from the Go operator, which may still be running
+    #[arg(long, requires = "resource", conflicts_with = "filename")]
+    takeover: bool,
     /// The format of the plan
     #[arg(short, long, value_name = "FORMAT", default_value = "text")]
     output: Format,
@@ -92,6 +95,11 @@ struct Plan<'a> {
 }
 
 pub(super) async fn run(args: Args) -> anyhow::Result<ExitCode> {
+    if args.takeover {
+        let name = Name::parse(&args.resource)?;
+        let closes = |kind| args.gate && !args.allow.contains(&kind);
+        return Ok(rehearse::run(&args.cluster.connect().await?, &name, args.output, closes).await?.into());
+    }
     let mut manifests = Manifests::read(&args.filename, args.cluster.namespace.as_deref())?;
     manifests.select(&args.resource)?;
     let cluster = args.cluster.connect().await?;
@@ -237,7 +245,7 @@ fn describe(name: &Name, plan: &Plan) -> String {
     sheet.0
 }
 
-fn steps(steps: &[Foreseen]) -> String {
+pub(super) fn steps(steps: &[Foreseen]) -> String {
     let mut rows = vec![["STEP", "RULE", "ACTION"].map(String::from).to_vec()];
     for (step, number) in steps.iter().zip(1_u32..) {
         let failover = if step.failover { " (failover)" } else { "" };

@@ -11,18 +11,20 @@ use serde_json::json;
 use super::{
     FINALIZER,
     api::{Druid, Map, NodeType},
+    facts,
     record::Record,
     render::{self, Fitted, Fixed, TYPE_LABEL, requested_size},
     risks,
     snapshot::{Group, Leftover, Observation, Snapshot, Wanted},
 };
 use crate::{
-    objects::{Children, Kind, Manifest, Meta, PAUSED, Pod, Workload, has_finalizer, is_granted, is_set, pinned_below},
+    objects::{
+        ACCEPT_TAKEOVER, Children, Kind, Manifest, Meta, PAUSED, Pod, Workload, has_finalizer, is_granted, is_set,
+        pinned_below,
+    },
     text::digest,
 };
 
-/// Set to `"true"`, this annotation lets a template that differed at takeover be replaced.
-const ACCEPT_TAKEOVER: &str = "rollbook.io/accept-takeover";
 /// The datasources, with commas between, whose only replica may be away for a restart.
 const ACCEPT_UNAVAILABLE: &str = "rollbook.io/accept-unavailable";
 
@@ -86,6 +88,7 @@ pub(super) fn assemble(druid: Arc<Druid>, children: Children, extra: Result<Map,
         ..Observation::default()
     };
     cluster.retired = children.workloads.iter().filter_map(|live| retired(&cluster, live, &children)).collect();
+    cluster.kept_claims = kept_claims(&druid, &cluster);
     let budgets = if cluster.pods_mode { render::budgets(&druid, &cluster) } else { Vec::new() };
     sort_objects(&mut cluster, common_config.iter().chain(&common_copy).chain(&budgets), &objects, &children);
     Snapshot {
@@ -107,6 +110,8 @@ fn group(druid: &Druid, spec: &render::Group, objects: &Fitted, common: &[&Manif
     let workload = children.workload(spec.kind(), &spec.name);
     let live = |manifest: &Manifest| children.find(manifest.kind, &manifest.name);
     let mut group = as_it_runs(&spec.name, spec.node.node_type, spec.kind(), workload, children);
+    let go_operator = objects.go_operator_write(children);
+    group.record.take_if(|record| go_operator.is_some_and(|last| Some(last) != record.go_operator));
     let is_misled = |pod: &&Arc<Pod>| {
         let mounted = common.iter().copied().filter(|map| pod.common_config.as_ref() == Some(&map.name));
         mounted.chain(&objects.config).any(|map| live(map).is_some_and(|live| live.contents.misled(pod, &map.digest)))
@@ -126,9 +131,17 @@ fn group(druid: &Druid, spec: &render::Group, objects: &Fitted, common: &[&Manif
     group
 }
 
+/// Nobody can say why the Go operator had not deleted them, so they stay until something needs them again.
+fn kept_claims(druid: &Druid, cluster: &Observation) -> BTreeSet<String> {
+    let is_adopting = cluster.groups.iter().any(|group| group.workload.is_some() && group.record.is_none());
+    let was_kept = |name: &String| druid.status.as_ref().is_some_and(|status| status.kept_claims.contains(name));
+    let unneeded = facts::claims::unneeded(cluster).map(|claim| &claim.meta.name);
+    unneeded.filter(|name| is_adopting || was_kept(name)).cloned().collect()
+}
+
 fn retired(cluster: &Observation, live: &Arc<Workload>, children: &Children) -> Option<Group> {
     let is_listed = cluster.groups.iter().any(|group| group.workload.as_ref().is_some_and(|it| Arc::ptr_eq(it, live)));
-    if is_listed || !cluster.owns(&live.meta) {
+    if is_listed || !cluster.owns(&live.meta) || live.meta.go_operator.is_some() {
         return None;
     }
     let label = leftover(live).node_type?;
@@ -242,4 +255,13 @@ fn sort_objects<'a>(
         );
         cluster.invalid.get_or_insert(problem);
     }
+}
+
+/// Each field that refers to an object, and the namespace that it names.
+pub(super) fn referenced_namespaces(druid: &Druid) -> impl Iterator<Item = (String, &Option<String>)> {
+    let spec = &druid.spec;
+    let maps = spec.extra_common_config.iter().flatten().enumerate();
+    maps.map(|(index, map)| (format!("extraCommonConfig[{index}]"), &map.namespace))
+        .chain(spec.auth.iter().map(|auth| ("auth.secretRef".into(), &auth.secret_ref.namespace)))
+        .chain(spec.tls.iter().map(|tls| ("tls.caSecretRef".into(), &tls.ca_secret_ref.namespace)))
 }

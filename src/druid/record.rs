@@ -43,6 +43,13 @@ pub(crate) struct Record {
     /// The live count at takeover, if it was above the spec's and nothing showed who had set it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub surplus: Option<u32>,
+    /// At takeover, the update strategy held back more pods than the spec's.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub pinned: bool,
+    /// When the Go operator had last written the group's ConfigMap, at takeover. If it has done so since, it has been
+    /// back, and people may have edited the workload under it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub go_operator: Option<i64>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub autoscaled: bool,
     /// The digest of the labels, annotations and update strategy.

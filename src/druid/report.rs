@@ -116,6 +116,7 @@ pub(super) fn status(snapshot: &Snapshot, decisions: &Decisions) -> DruidStatus 
     DruidStatus {
         dynamic_config,
         drains: decisions.drains.clone(),
+        kept_claims: cluster.kept_claims.iter().cloned().collect(),
         shared: Default::default(),
         druid_node_status: Some(NodeStatus {
             druid_node: node.into(),

@@ -79,7 +79,11 @@ pub(crate) struct Observation {
     pub retired: Vec<Group>,
     /// Objects with the cluster's labels that are not rendered. Pods and claims are not among them.
     pub leftovers: Vec<Leftover>,
+    /// The Go operator's objects, apart from workloads, that are not as rendered, and how they differ.
+    pub differing: BTreeMap<(Kind, String), String>,
     pub claims: Vec<Arc<Claim>>,
+    /// `status.keptClaims`.
+    pub kept_claims: BTreeSet<String>,
     /// Looked up only while some claim seems to be unneeded.
     pub usage: Option<Usage>,
     pub dynamic: Vec<Dynamic>,
@@ -200,6 +204,10 @@ impl Observation {
 
     pub(crate) fn drain_of(&self, pod: &Pod) -> Option<&Drain> {
         self.drains.iter().find(|drain| drain.pod_uid == pod.meta.uid)
+    }
+
+    pub(super) fn differs(&self, manifest: &Manifest) -> bool {
+        self.differing.contains_key(&(manifest.kind, manifest.name.clone()))
     }
 
     pub(super) fn owns(&self, object: &Meta) -> bool {

@@ -1,81 +1,72 @@
-//! What a workload that another operator wrote has to say for itself.
-
-use std::collections::BTreeSet;
+//! How the objects that the Go operator has left compare with the spec. The operator and its rehearsal both ask here.
 
 use kube::{ResourceExt, api::DynamicObject};
 use serde_json::Value;
 
-const MOST_SHOWN: usize = 4;
-const VALUE_BYTES: usize = 80;
-/// These may hold a password, so only the fact that they differ is shown.
-const PRIVATE: [&str; 5] = ["ecret", ".value", ".args", ".command", ".annotations"];
+use super::{
+    api::Map,
+    facts,
+    record::Record,
+    snapshot::{Group, Snapshot},
+};
+use crate::objects::{Kind, Manifest, Meta, compare};
+
+/// The rendered objects, apart from workloads and claims, that are still the Go operator's.
+pub(super) fn inherited(snapshot: &Snapshot) -> impl Iterator<Item = (&Manifest, &Meta)> {
+    let of_groups = snapshot.objects.values().flat_map(|objects| objects.config.iter().chain(&objects.companions));
+    snapshot.common_config.iter().chain(of_groups).filter_map(|manifest| {
+        let live = snapshot.children.find(manifest.kind, &manifest.name)?;
+        live.go_operator.is_some().then_some((manifest, live))
+    })
+}
+
+/// What applying the manifest would change that a pod, a client or an autoscaler depends on.
+pub(super) fn difference(manifest: &Manifest, live: &Value) -> Option<String> {
+    let rendered = manifest.body();
+    if manifest.kind == Kind::ConfigMap {
+        return compare::differences("data", &live["data"], &rendered["data"]);
+    }
+    let annotations =
+        |object: &Value| object["metadata"]["annotations"].as_object().cloned().unwrap_or_default().into();
+    compare::overwritten("spec", &live["spec"], &rendered["spec"])
+        .or_else(|| compare::overwritten("metadata.annotations", &annotations(live), &annotations(&rendered)))
+}
+
+/// The record under which a workload is adopted. `template` is the one that a roll would give it.
+pub(super) fn record(snapshot: &Snapshot, group: &Group, live: &DynamicObject, template: &Value) -> Record {
+    let (wanted, running) = (&group.wanted, &live.data["spec"]["template"]);
+    let mut record = Record {
+        rendered: wanted.template.clone(),
+        stored: group.workload.iter().map(|live| live.template.as_str()).collect(),
+        differs: compare::differences("template", running, template),
+        image: running["spec"]["containers"][0]["image"].as_str().unwrap_or_default().into(),
+        closed_at: None,
+        ..group.record.clone().unwrap_or_default()
+    };
+    if group.record.is_some() {
+        return record;
+    }
+    (record.replicas, record.autoscaled) = (wanted.replicas, wanted.most_replicas.is_some());
+    // The old operator may still owe this count, or a person may have edited the workload.
+    // Adding pods is safe in both cases. Removing them would delete their claims on a guess.
+    if !record.autoscaled && !was_scaled_from_outside(live) {
+        record.surplus = Some(group.size()).filter(|live| *live > record.replicas);
+        record.replicas = record.replicas.min(group.size());
+    }
+    if facts::is_pinned_by_hand(group) {
+        (record.pinned, record.settings) = (true, wanted.settings.clone());
+    }
+    let objects = &snapshot.objects[&group.name];
+    let keys = |map: &str| {
+        let given = serde_json::from_value::<Map>(objects.workload["metadata"][map].clone());
+        given.unwrap_or_default().into_keys().collect()
+    };
+    (record.labels, record.annotations) = (keys("labels"), keys("annotations"));
+    record.go_operator = objects.go_operator_write(&snapshot.children);
+    record
+}
 
 /// Autoscalers and `kubectl scale` write through the scale subresource, and operators do not.
-pub(super) fn was_scaled_from_outside(workload: &DynamicObject) -> bool {
+fn was_scaled_from_outside(workload: &DynamicObject) -> bool {
     workload.managed_fields().iter().any(|entry| entry.subresource.as_deref() == Some("scale"))
-}
-
-/// How two pod templates differ, or `None` if they are the same.
-pub(super) fn differences(live: &Value, rendered: &Value) -> Option<String> {
-    let mut found = Vec::new();
-    compare("template", live, rendered, &mut found);
-    let more = found.len().saturating_sub(MOST_SHOWN);
-    found.truncate(MOST_SHOWN);
-    found.extend((more > 0).then(|| format!("and {more} more")));
-    (!found.is_empty()).then(|| found.join("; "))
-}
-
-fn compare(path: &str, live: &Value, rendered: &Value, found: &mut Vec<String>) {
-    match (live, rendered) {
-        _ if live == rendered => {}
-        (Value::Object(a), Value::Object(b)) => {
-            for key in a.keys().chain(b.keys()).collect::<BTreeSet<_>>() {
-                compare(&format!("{path}.{key}"), &live[key], &rendered[key], found);
-            }
-        }
-        (Value::Array(a), Value::Array(b)) if names(a) == names(b) => {
-            for (index, (a, b)) in a.iter().zip(b).enumerate() {
-                let key = a["name"].as_str().map_or_else(|| index.to_string(), String::from);
-                compare(&format!("{path}[{key}]"), a, b, found);
-            }
-        }
-        _ if PRIVATE.iter().any(|part| path.contains(part)) && !path.ends_with("[configMapSHA].value") => {
-            found.push(format!("{path} differs"))
-        }
-        _ => found.push(format!("{path} is {}, and would become {}", brief(live), brief(rendered))),
-    }
-}
-
-fn names(items: &[Value]) -> Vec<Option<&str>> {
-    items.iter().map(|item| item["name"].as_str()).collect()
-}
-
-fn brief(value: &Value) -> String {
-    let text = match value {
-        Value::Null => "unset".into(),
-        Value::Object(_) => "set".into(),
-        Value::Array(items) => {
-            let names: Vec<_> = names(items).into_iter().map(|name| name.unwrap_or("_")).collect();
-            format!("[{}]", names.join(", "))
-        }
-        scalar => scalar.to_string(),
-    };
-    crate::text::clip(&text, VALUE_BYTES).into()
-}
-
-#[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::differences;
-
-    #[test]
-    fn a_difference_shows_its_path_and_values_but_no_variables_value() {
-        let template = |image, password| json!({ "containers": [{ "name": "main", "image": image, "env": [{ "name": "PASSWORD", "value": password }] }] });
-        assert_eq!(differences(&template("a", "x"), &template("a", "x")), None);
-        assert_eq!(
-            differences(&template("a", "hunter2"), &template("b", "x")).unwrap(),
-            r#"template.containers[main].env[PASSWORD].value differs; template.containers[main].image is "a", and would become "b""#
-        );
-    }
 }

@@ -17,4 +17,4 @@ mod verification;
 pub(crate) use advance::{Changes, Circumstances, advance, preview};
 pub(crate) use evidence::{Build, Builds, Evidence, PodBuild, WorkloadFigures, Workloads};
 pub(crate) use rollout::{Clock, Lifecycle, PastRollout, Phase, Trigger};
-pub(crate) use status::{Condition, DecisionStatus, EXPIRING, MemberStatus, Schedule, Status, WholeStatus};
+pub(crate) use status::{Condition, DecisionStatus, EXPIRING, MemberStatus, Schedule, Status, Takeover, WholeStatus};

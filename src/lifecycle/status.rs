@@ -43,6 +43,24 @@ pub(crate) struct Status {
     /// A digest of the objects as last applied. It is for the operator's own use.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub applied_digest: Option<String>,
+    /// What is known of a Go operator that has managed the resource.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub takeover: Option<Takeover>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Takeover {
+    /// When the Go operator last wrote one of the cluster's objects.
+    pub last_write: Time,
+    /// When rollbook noticed that.
+    pub noticed: Time,
+    /// When rollbook then began to take the objects over.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tried: Option<Time>,
+    /// The Go operator has written while rollbook ran, and has not yet been seen to have stopped.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub contested: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -165,6 +183,10 @@ impl Status {
         let failed =
             |it: &&meta::Condition| it.reason == OBSERVATION_FAILED && it.observed_generation == Some(generation);
         self.conditions.iter().find(failed).map(|condition| condition.message.as_str())
+    }
+
+    pub(crate) fn is_contested(&self) -> bool {
+        self.takeover.as_ref().is_some_and(|takeover| takeover.contested)
     }
 
     /// What ends soon, if anything does.

@@ -97,6 +97,8 @@ pub(crate) struct Meta {
     pub group: Option<String>,
     /// The Unix second and the field manager of the last hand edit to a ConfigMap's files or a template's pod spec.
     pub edit: Option<(i64, String)>,
+    /// The Unix second of a Go operator's last write, if this operator has not taken the object over since.
+    pub go_operator: Option<i64>,
     /// What a ConfigMap has held.
     pub contents: Contents,
 }
@@ -120,6 +122,7 @@ impl Meta {
             group: label(meta, "nodeSpecUniqueStr").map(String::from),
             owned_fields: ours.and_then(|entry| entry.fields_v1.as_ref()).map(|fields| digest(fields.0.to_string())),
             edit: fields::hand_edits(meta).filter_map(|entry| fields::second(entry).zip(entry.manager.clone())).max(),
+            go_operator: fields::go_operator_write(meta),
             contents: if kind == Kind::ConfigMap { Contents::of(meta) } else { Contents::default() },
         }
     }
@@ -295,6 +298,12 @@ impl Children {
         let claims = self.claims.iter().map(|claim| &claim.meta);
         let mut all = workloads.chain(claims).chain(self.others.iter().map(Arc::as_ref));
         all.find(|meta| meta.kind == kind && meta.name == name)
+    }
+
+    /// The last write of a Go operator to an object that it would write again if this operator changed it.
+    pub(crate) fn go_operator_write(&self) -> Option<i64> {
+        let metas = self.workloads.iter().map(|it| &it.meta).chain(self.others.iter().map(Arc::as_ref));
+        metas.filter_map(|meta| meta.go_operator).max()
     }
 
     /// Stored in the status, this shows whether the status still describes the pods.

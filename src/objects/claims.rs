@@ -32,6 +32,10 @@ impl Claim {
 
 /// The bytes in a Kubernetes quantity.
 pub(crate) fn bytes(quantity: &str) -> Option<f64> {
+    amount(quantity).map(f64::round)
+}
+
+pub(super) fn amount(quantity: &str) -> Option<f64> {
     const BINARY: [&str; 6] = ["Ki", "Mi", "Gi", "Ti", "Pi", "Ei"];
     const DECIMAL: [&str; 6] = ["k", "M", "G", "T", "P", "E"];
     let scaled = |suffixes: [&str; 6], base: f64| {
@@ -44,7 +48,7 @@ pub(crate) fn bytes(quantity: &str) -> Option<f64> {
         .or_else(|| scaled(DECIMAL, 1000.0))
         .or_else(|| Some((quantity.strip_suffix('m')?, 0.001)))
         .unwrap_or((quantity, 1.0));
-    number.parse::<f64>().ok().filter(|number| number.is_finite()).map(|number| (number * scale).round())
+    number.parse::<f64>().ok().filter(|number| number.is_finite()).map(|number| number * scale)
 }
 
 #[cfg(test)]

@@ -47,6 +47,11 @@ impl Contents {
         contents
     }
 
+    /// The record under which every running pod may have read something else than `wanted`.
+    pub(crate) fn always_edited(wanted: &str) -> Self {
+        Self(vec![(wanted.into(), 0), (EDITED.into(), 0)])
+    }
+
     fn push(&mut self, entry: Option<(String, i64)>) {
         self.0.extend(entry);
         self.0.dedup_by(|later, earlier| later.0 == earlier.0);

@@ -6,7 +6,13 @@
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{FieldsV1, ManagedFieldsEntry, ObjectMeta};
 use serde_json::{Value, json};
 
-use super::MANAGER;
+use super::{APPLIED, MANAGER, RECORD};
+
+/// The Go Druid operator rewrites an object, whole, unless this annotation has the value that it expects.
+pub(crate) const GO_DRUID_HASH: &str = "druidOpResourceHash";
+const GO_DRUID_HASH_FIELD: &[&str] = &["f:metadata", "f:annotations", "f:druidOpResourceHash"];
+/// The Go Memgraph operator's name as a field manager.
+const GO_MEMGRAPH: &str = "memgraph-operator";
 
 /// What a pod runs. Labels, annotations and counts are left to whoever else sets them.
 const CONTENT: [&[&str]; 3] = [&["f:data"], &["f:binaryData"], &["f:spec", "f:template", "f:spec"]];
@@ -25,8 +31,7 @@ fn is_ours(entry: &ManagedFieldsEntry) -> bool {
 
 /// People and other controllers edit an object, but only its operator writes these.
 fn is_earlier_operator(entry: &ManagedFieldsEntry) -> bool {
-    let marks: [&[&str]; 2] =
-        [&["f:metadata", "f:ownerReferences"], &["f:metadata", "f:annotations", "f:druidOpResourceHash"]];
+    let marks: [&[&str]; 2] = [&["f:metadata", "f:ownerReferences"], GO_DRUID_HASH_FIELD];
     entry.operation.as_deref() == Some("Update") && marks.iter().any(|mark| owns(entry, mark))
 }
 
@@ -39,6 +44,18 @@ fn is_hand_edit(entry: &ManagedFieldsEntry) -> bool {
 
 pub(super) fn ours(meta: &ObjectMeta) -> Option<&ManagedFieldsEntry> {
     meta.managed_fields.iter().flatten().find(|entry| is_ours(entry))
+}
+
+/// When a Go operator last wrote the object, if its mark is still there. An object from a backup may not say when.
+pub(super) fn go_operator_write(meta: &ObjectMeta) -> Option<i64> {
+    let has = |key| meta.annotations.as_ref().is_some_and(|all| all.contains_key(key));
+    let written = |by: fn(&ManagedFieldsEntry) -> bool| {
+        meta.managed_fields.iter().flatten().filter(|entry| by(entry)).filter_map(second).max()
+    };
+    if has(GO_DRUID_HASH) && !has(APPLIED) && !has(RECORD) {
+        return written(|entry| owns(entry, GO_DRUID_HASH_FIELD)).or(Some(0));
+    }
+    written(|entry| entry.manager.as_deref() == Some(GO_MEMGRAPH))
 }
 
 pub(super) fn hand_edits(meta: &ObjectMeta) -> impl Iterator<Item = &ManagedFieldsEntry> {

@@ -20,6 +20,8 @@ pub(crate) struct Manifest {
     over: Option<Arc<Workload>>,
     /// What was added to the object by hand stays.
     pub keeps_edits: bool,
+    /// The ConfigMap holds other files, and nothing says since when.
+    pub replaces_unknown_files: bool,
 }
 
 /// What is worth keeping of a manifest between passes. Its body is large, and seldom needed.
@@ -46,6 +48,7 @@ impl Outline {
             render: Arc::new(render),
             over: None,
             keeps_edits: false,
+            replaces_unknown_files: false,
         }
     }
 }
@@ -60,6 +63,10 @@ impl Manifest {
     pub(crate) fn over(mut self, live: &Arc<Workload>) -> Self {
         self.over = Some(live.clone());
         self
+    }
+
+    pub(crate) fn over_unknown_files(self, replaces_unknown_files: bool) -> Self {
+        Self { replaces_unknown_files, ..self }
     }
 
     /// Only the operator may restart the pods of a workload that is applied.

@@ -2,6 +2,7 @@
 
 mod children;
 mod claims;
+pub(crate) mod compare;
 mod contents;
 pub(crate) mod fields;
 mod images;
@@ -26,6 +27,9 @@ pub(crate) const MANAGER: &str = "rollbook";
 
 /// Set to `"true"` on a resource, this annotation stops its rollout before the next pod.
 pub(crate) const PAUSED: &str = "rollbook.io/paused";
+
+/// Set to `"true"`, this annotation lets a template that differed at takeover be replaced.
+pub(crate) const ACCEPT_TAKEOVER: &str = "rollbook.io/accept-takeover";
 
 /// Whether a switch that holds the operator back, such as [`PAUSED`], is on. A mistyped value must hold too.
 pub(crate) fn is_set(meta: &ObjectMeta, switch: &str) -> bool {

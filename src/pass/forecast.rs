@@ -4,7 +4,10 @@ use std::{collections::BTreeMap, time::Duration};
 
 use serde::Serialize;
 
-use super::{Progress, Reply, Request, Step, Summary};
+use super::{
+    Progress, Reply, Request, Step, Summary,
+    rehearsal::{Inheritance, Rehearsal},
+};
 use crate::{
     lifecycle::{Evidence, Schedule},
     objects::{Children, Meta},
@@ -34,6 +37,11 @@ pub(crate) trait Preview: Sized {
 
     /// Runs the tables step by step, on the assumption that each step works. Pure.
     fn forecast(situation: Situation<Self>) -> Forecast;
+
+    /// The same for a takeover from the Go operator. Pure.
+    fn rehearse(_inheritance: Inheritance<Self>) -> Option<Rehearsal> {
+        None
+    }
 }
 
 pub(crate) struct Situation<R> {

@@ -6,7 +6,9 @@
 pub(crate) mod agenda;
 pub(crate) mod forecast;
 mod plan;
+pub(crate) mod rehearsal;
 pub(crate) mod status;
+pub(crate) mod takeover;
 #[cfg(test)]
 mod tests;
 

@@ -71,7 +71,7 @@ impl<S: WholeStatus, A> Plan<S, A> {
     pub(crate) fn next_status(&self, stored: Stored, writes: Writes) -> (S, [Verdict; 3]) {
         let (mut status, changes) = (self.status.clone(), self.changes(&writes));
         let shared = status.as_mut();
-        *shared = stored.status.cloned().unwrap_or_default();
+        *shared = Status { takeover: shared.takeover.take(), ..stored.status.cloned().unwrap_or_default() };
         shared.applied_digest = Some(writes.applied_digest);
         shared.observed_pods = Some(writes.ready_pods_digest);
         shared.members.clone_from(&self.members);
@@ -113,7 +113,8 @@ pub(crate) fn is_commentary(before: &Status, after: &Status) -> bool {
         !rollout.phase.is_end() && rollout.news_since(before.deployment_lifecycle.as_ref()).is_none()
     });
     let mut held = before.conditions.iter().filter(|condition| condition.status == "True");
-    open && held.all(|old| after.conditions.iter().any(|new| new.type_ == old.type_ && new.status == old.status))
+    open && before.takeover == after.takeover
+        && held.all(|old| after.conditions.iter().any(|new| new.type_ == old.type_ && new.status == old.status))
 }
 
 /// Advances the lifecycle and everything in the status that follows from it.

@@ -44,7 +44,10 @@ impl Pass<'_> {
             within(what(), api.patch_metadata(name, &params, &labels)).await?;
             return Err(Error::Outdated(what()));
         }
-        let contents = (manifest.kind == Kind::ConfigMap).then(|| Contents::before(&live, &body["data"]));
+        let contents = (manifest.kind == Kind::ConfigMap).then(|| match manifest.replaces_unknown_files {
+            true => Contents::always_edited(&manifest.digest),
+            false => Contents::before(&live, &body["data"]),
+        });
         if let Some(contents) = &contents {
             body["metadata"]["resourceVersion"] = json!(live.resource_version);
             if let Some(annotation) = contents.annotation(&manifest.digest) {

@@ -13,7 +13,13 @@ use k8s_openapi::api::{
     networking::v1::Ingress,
     policy::v1::PodDisruptionBudget,
 };
-use kube::{Api, Client, ResourceExt, api::ListParams, core::PartialObjectMeta, runtime::watcher};
+use kube::{
+    Api, Client, ResourceExt,
+    api::{DynamicObject, ListParams},
+    core::PartialObjectMeta,
+    runtime::watcher,
+};
+use serde_json::{Value, json};
 
 use super::{
     Database, Pass, Result,
@@ -22,7 +28,7 @@ use super::{
 };
 use crate::{
     objects::{Child, Children, Kind, Project, label},
-    pass::forecast::Surroundings,
+    pass::{forecast::Surroundings, rehearsal::Objects},
 };
 
 /// A generic function, for the type that a kind is read as. Of most, the metadata is enough.
@@ -190,6 +196,31 @@ pub(crate) fn surroundings<D: Database>(scope: Scope<'_>) -> BoxFuture<'_, Resul
     both.boxed()
 }
 
+/// Every child, whole, for `rollbook plan --takeover`.
+pub(crate) fn whole<D: Database>(scope: Scope<'_>) -> BoxFuture<'_, Result<(Children, Objects)>> {
+    let (client, namespace, name) = scope;
+    let list = async move |&kind: &Kind| {
+        let api = Api::<DynamicObject>::namespaced_with(client.clone(), namespace, &kind.resource());
+        let listed = within(format!("list {}", kind.resource().plural), api.list(&selector::<D>(name))).await?;
+        Result::Ok(Vec::from_iter(listed.into_iter().map(|object| (kind, json!(object)))))
+    };
+    let lists = futures::future::try_join_all(D::CONFIRMED.iter().chain(D::CACHED).map(list).collect::<Vec<_>>());
+    let project = |(kind, object): &(Kind, Value)| for_kind!(*kind, decode::<D, _>)(*kind, object);
+    lists
+        .map_ok(|all| all.concat())
+        .map_ok(move |all| (Children::new(all.iter().filter_map(project).collect()), Objects(all)))
+        .boxed()
+}
+
+#[expect(clippy::extra_unused_type_parameters, reason = "`for_kind` names a database")]
+fn decode<D, K: Watched + Project>(kind: Kind, object: &Value) -> Option<Child> {
+    Some(K::deserialize(object).ok()?.project(kind))
+}
+
+fn selector<D: Database>(name: &str) -> ListParams {
+    ListParams::default().labels(&format!("{},{}={name}", D::SELECTOR, D::CLUSTER_LABEL))
+}
+
 /// What shows whether a status is stale.
 pub(crate) fn pods<D: Database>(scope: Scope<'_>) -> BoxFuture<'_, Result<Children>> {
     list::<D, Pod>(scope, Kind::Pod).map_ok(Children::new).boxed()
@@ -206,9 +237,8 @@ async fn confirmed<D: Database>(scope: Scope<'_>) -> Result<Vec<Child>> {
 fn list<D: Database, K: Watched + Project>(scope: Scope<'_>, kind: Kind) -> BoxFuture<'_, Result<Vec<Child>>> {
     let (client, namespace, name) = scope;
     async move {
-        let selector = ListParams::default().labels(&format!("{},{}={name}", D::SELECTOR, D::CLUSTER_LABEL));
         let api = Api::<K>::namespaced(client.clone(), namespace);
-        let objects = within(format!("list {}", K::plural(&())), api.list(&selector)).await?;
+        let objects = within(format!("list {}", K::plural(&())), api.list(&selector::<D>(name))).await?;
         Ok(objects.into_iter().map(|object| object.project(kind)).collect())
     }
     .boxed()

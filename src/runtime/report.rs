@@ -10,6 +10,7 @@ use crate::{
     pass::{
         Pace, Plan, Step,
         status::{Stored, Writes, is_commentary},
+        takeover::{ANOTHER_OPERATOR, is_quarrel},
     },
     rules::Verdict,
 };
@@ -51,7 +52,9 @@ impl<D: Database> Reporter<D> {
         let (version, failing) = (resource.meta().resource_version.as_deref(), writes.failure.is_some());
         let (status, verdicts) = plan.next_status(stored(pass, resource.meta(), previous.map(AsRef::as_ref)), writes);
 
-        let changed = previous != Some(&status);
+        let changed = previous.is_none_or(|old| {
+            *old != status && !(is_quarrel(old.as_ref(), status.as_ref()) && D::records_the_same(old, &status))
+        });
         let comments =
             |old: &D::Status| is_commentary(old.as_ref(), status.as_ref()) && D::records_the_same(old, &status);
         let may_wait = changed && !failing && previous.is_some_and(comments);
@@ -108,6 +111,12 @@ impl<D: Database> Reporter<D> {
 
         if let Some(warning) = status.expiring().filter(|now| previous.and_then(Status::expiring) != Some(now)) {
             pass.event(EventType::Warning, EXPIRING, warning).await;
+        }
+        if let Some(verdict) = &evidence.verdict
+            && status.is_contested()
+            && !previous.is_some_and(Status::is_contested)
+        {
+            pass.event(EventType::Warning, ANOTHER_OPERATOR, &verdict.message).await;
         }
         if let Some(current) = &status.deployment_lifecycle
             && let Some((event, note)) = current.news_since(before)

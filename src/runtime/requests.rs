@@ -19,6 +19,7 @@ use crate::{
     pass::{
         Applied, Ending, Pace, Plan, Progress, Reading, Reply, Request, Step, Summary,
         status::{Failure, Writes},
+        takeover::Standing,
     },
     rules::{properties::Repeats, runtime::agenda::Work},
 };
@@ -113,13 +114,17 @@ impl<D: Database> Requests<'_, D> {
         }
         refusals::add(&self.pass, &mut self.children, &mut self.cluster.refusals).await;
         let (resource, children) = (self.resource.clone(), self.children.clone());
+        let status = D::status(&resource).map(AsRef::as_ref);
+        let standing = Standing::of(resource.meta(), status, &children, jiff::Timestamp::now());
+        self.pass.obstructed |= standing.restrains();
         // A large cluster's objects should not be in memory twice.
         self.planned = None;
         let snapshot = D::observe(&self.pass, resource, children, &mut self.cluster.memory).await?;
         if self.resource.meta().generation > self.cluster.generation {
             (self.cluster.generation, self.cluster.repeats) = (self.resource.meta().generation, Default::default());
         }
-        let plan = D::decide(&snapshot);
+        let mut plan = D::decide(&snapshot);
+        standing.restrain(&mut plan);
         self.planned = Some((snapshot, plan));
         self.summary()
     }

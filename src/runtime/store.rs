@@ -94,7 +94,9 @@ impl<D: Database> Store<D> {
 /// The database's own records stay, because its volumes may have been restored too.
 pub(super) async fn clear<D: Database>(pass: &Pass<'_>, version: Option<&str>) -> Result<()> {
     let mut status = json!({ "observedGeneration": -1 });
-    for field in ["observedUID", "conditions", "deploymentLifecycle", "decision", "members", "druidNodeStatus"] {
+    for field in
+        ["observedUID", "conditions", "deploymentLifecycle", "decision", "members", "druidNodeStatus", "takeover"]
+    {
         status[field] = json!(null);
     }
     let patch = Patch::Merge(json!({ "metadata": { "resourceVersion": version }, "status": status }));

@@ -5882,6 +5882,11 @@ spec:
                 items:
                   type: string
                 type: array
+              keptClaims:
+                description: The claims that nothing needed at takeover. The operator never deletes them as orphans.
+                items:
+                  type: string
+                type: array
               members:
                 description: Pods or node groups, in restart order.
                 items:
@@ -5990,6 +5995,30 @@ spec:
                 items:
                   type: string
                 type: array
+              takeover:
+                description: What is known of a Go operator that has managed the resource.
+                nullable: true
+                properties:
+                  contested:
+                    description: The Go operator has written while rollbook ran, and has not yet been seen to have stopped.
+                    type: boolean
+                  lastWrite:
+                    description: When the Go operator last wrote one of the cluster's objects.
+                    format: date-time
+                    type: string
+                  noticed:
+                    description: When rollbook noticed that.
+                    format: date-time
+                    type: string
+                  tried:
+                    description: When rollbook then began to take the objects over.
+                    format: date-time
+                    nullable: true
+                    type: string
+                required:
+                - lastWrite
+                - noticed
+                type: object
             type: object
         required:
         - spec

@@ -2252,6 +2252,30 @@ spec:
                         type: integer
                     type: object
                 type: object
+              takeover:
+                description: What is known of a Go operator that has managed the resource.
+                nullable: true
+                properties:
+                  contested:
+                    description: The Go operator has written while rollbook ran, and has not yet been seen to have stopped.
+                    type: boolean
+                  lastWrite:
+                    description: When the Go operator last wrote one of the cluster's objects.
+                    format: date-time
+                    type: string
+                  noticed:
+                    description: When rollbook noticed that.
+                    format: date-time
+                    type: string
+                  tried:
+                    description: When rollbook then began to take the objects over.
+                    format: date-time
+                    nullable: true
+                    type: string
+                required:
+                - lastWrite
+                - noticed
+                type: object
               verified:
                 description: What the running servers were last found to have.
                 nullable: true

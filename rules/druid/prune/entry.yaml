@@ -1,6 +1,10 @@
 language: 2
-doc: A workload whose pods go one by one stays until they have gone, whatever the table behind this one says.
+doc: An inherited object stays, and so does a workload until its pods have gone one by one, whatever the table behind this one says.
 rows:
+  - id: inherited
+    when: {inherited: yes}
+    then: keep
+    say: Keeping {name}, which the Go operator had left
   - id: pods-first
     when: {pods: leaving}
     then: keep

@@ -4,7 +4,7 @@ rows:
   - id: takeover-differs
     when: {next.template: differs, takeover_accepted: no, others_moving: 0}
     then: {hold: TakeoverDiffers}
-    say: "The adopted template of {next} differs from the rendered one: {next.note}"
+    say: "At takeover {next} differs from the spec: {next.note}"
   - id: takeover-differs-later
     when: {next.template: differs, takeover_accepted: no}
     then: {table: moving}

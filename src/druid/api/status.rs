@@ -45,6 +45,9 @@ pub struct DruidStatus {
     /// What the operator has done to pods that are about to go, and will undo. Each is stored before it is done.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) drains: Vec<Drain>,
+    /// The claims that nothing needed at takeover. The operator never deletes them as orphans.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) kept_claims: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]

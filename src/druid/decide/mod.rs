@@ -210,13 +210,17 @@ fn manifests(snapshot: &Snapshot) -> Vec<Manifest> {
     }
     let absent = |manifest: &&Manifest| snapshot.children.find(manifest.kind, &manifest.name).is_none();
     let harmless = |config: &&Manifest| absent(config) || snapshot.is_applied(config);
+    // The Go operator's objects are taken over only where that changes nothing.
+    let is_inherited =
+        |it: &&Manifest| snapshot.children.find(it.kind, &it.name).is_some_and(|live| live.go_operator.is_some());
+    let adoptable = |config: &&Manifest| is_inherited(config) && !cluster.differs(config);
     let current = |group| facts::template(cluster, group) == roll::Template::Current;
     let named_by = |name: &Option<String>, config: &Manifest| name.as_ref() == Some(&config.name);
     // Under `Pods` the new pods mount a copy, so the old files can stay until the last old pod has gone.
     let awaits_turn = |group: &Group| cluster.pods_mode && !facts::is_settled(group) && facts::has_old_pods(group);
     let all_current = cluster.groups.iter().all(current) && !cluster.all_groups().any(awaits_turn);
 
-    let common = snapshot.common_config.iter().filter(|config| all_current || harmless(config));
+    let common = snapshot.common_config.iter().filter(|config| all_current || harmless(config) || adoptable(config));
     let workloads = &snapshot.children.workloads;
     let copy =
         snapshot.common_copy.iter().filter(|copy| workloads.iter().any(|live| named_by(&live.common_config, copy)));
@@ -225,9 +229,12 @@ fn manifests(snapshot: &Snapshot) -> Vec<Manifest> {
         let Some(objects) = snapshot.objects.get(&group.name) else {
             continue;
         };
-        manifests.extend(objects.config.iter().filter(|config| current(group) || harmless(config)));
+        // Until the workload is adopted, its ConfigMap shows whether the Go operator has been back.
+        let is_due =
+            |config: &&Manifest| current(group) || harmless(config) || facts::is_adopted(group) && adoptable(config);
+        manifests.extend(objects.config.iter().filter(is_due));
         manifests.extend(objects.claims.iter().filter(absent));
-        manifests.extend(&objects.companions);
+        manifests.extend(objects.companions.iter().filter(|companion| !cluster.differs(companion)));
     }
     manifests.into_iter().cloned().collect()
 }

@@ -25,6 +25,7 @@ pub(in crate::druid) fn facts(cluster: &Observation, claim: &Claim, resource: Re
             Some(usage) if usage.mounted.contains(&claim.meta.name) => Mounted::Yes,
             Some(_) => Mounted::No,
         },
+        inherited: cluster.kept_claims.contains(&claim.meta.name).into(),
         delete_orphans: cluster.delete_orphans.into(),
         groups: if cluster.groups.iter().all(is_settled) { Groups::Settled } else { Groups::Unsettled },
         mark: match claim.marked {
@@ -80,9 +81,14 @@ fn need(cluster: &Observation, claim: &Claim) -> Need {
     (&need::decide(&need::Facts { slot, named: named.into(), scaled_to_zero: scaled_to_zero.into() })).into()
 }
 
+pub(in crate::druid) fn unneeded(cluster: &Observation) -> impl Iterator<Item = &Claim> {
+    let claims = cluster.claims.iter().map(|claim| &**claim);
+    claims.filter(|claim| owner(cluster, claim) == Owner::This && need(cluster, claim) == Need::Nothing)
+}
+
 /// Whether it is worth looking at the rest of the namespace.
 pub(in crate::druid) fn any_unneeded(cluster: &Observation) -> bool {
-    cluster.claims.iter().any(|claim| owner(cluster, claim) == Owner::This && need(cluster, claim) == Need::Nothing)
+    unneeded(cluster).any(|claim| !cluster.kept_claims.contains(&claim.meta.name))
 }
 
 fn wanted_size<'a>(cluster: &'a Observation, claim: &Claim) -> Option<&'a str> {

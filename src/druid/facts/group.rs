@@ -3,6 +3,7 @@
 //! A workload's status counts a terminating pod as ready, and the cache of pods can be older or
 //! newer than that status. So good news has to come from both.
 
+use super::takeover;
 use crate::{
     druid::snapshot::{Group, Observation, ordinal},
     objects::{Kind, Pod, Workload},
@@ -32,7 +33,7 @@ pub(in crate::druid) fn template(cluster: &Observation, group: &Group) -> Templa
         _ if cluster.unreadable.is_some() => Template::Unknown,
         None => Template::Unadopted,
         Some(record) if record.rendered != group.wanted.template => Template::Outdated,
-        Some(record) if record.differs.is_some() => Template::Differs,
+        Some(_) if takeover::difference(cluster, group).is_some() => Template::Differs,
         Some(record) if record.stored != live.template && record.repairs < MOST_REPAIRS => Template::Edited,
         Some(record) if !record.braked && misled_pod(group).is_some() => Template::Outdated,
         Some(_) => Template::Current,
@@ -64,7 +65,7 @@ pub(super) fn has_edited_settings(group: &Group) -> bool {
     }
 }
 
-pub(super) fn is_pinned_by_hand(group: &Group) -> bool {
+pub(in crate::druid) fn is_pinned_by_hand(group: &Group) -> bool {
     pinned_below(group) > group.wanted.pinned_below
 }
 
@@ -194,7 +195,7 @@ pub(in crate::druid) fn is_settled(group: &Group) -> bool {
     is_ready(group) && observed(group).is_some_and(|live| live.updated == live.desired && !has_old_pods(group))
 }
 
-pub(super) fn rollout(group: &Group) -> Rollout {
+pub(in crate::druid) fn rollout(group: &Group) -> Rollout {
     let Some(live) = observed(group) else {
         return if group.workload.is_some() { Rollout::Unknown } else { Rollout::Idle };
     };
@@ -228,8 +229,7 @@ pub(super) fn note(cluster: &Observation, group: &Group) -> String {
         return String::new();
     };
     let pods = || group.pods.iter();
-    let difference =
-        || group.record.as_ref()?.differs.clone().filter(|_| template(cluster, group) == Template::Differs);
+    let difference = || takeover::difference(cluster, group).filter(|_| template(cluster, group) == Template::Differs);
     let unwell = || {
         let failing = pods().find(|pod| is_failing(group, pod, cluster.now));
         let pod = failing.or_else(|| pods().find(|pod| !is_serving(pod)))?;

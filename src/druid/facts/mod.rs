@@ -6,10 +6,13 @@ mod group;
 pub(crate) mod pace;
 mod peers;
 pub(super) mod segments;
+pub(super) mod takeover;
 pub(crate) mod turn;
 mod way;
 
-pub(super) use self::group::{drift, has_old_pods, is_adopted, is_settled, ready_pods, template, updated_pods};
+pub(super) use self::group::{
+    drift, has_old_pods, is_adopted, is_pinned_by_hand, is_settled, ready_pods, rollout, template, updated_pods,
+};
 pub(crate) use self::{
     group::{has_old_replica_set, misled_pod},
     way::is_way_back,
@@ -67,7 +70,8 @@ pub(super) fn roll(cluster: &Observation, upkeep: roll::Upkeep) -> roll::Facts {
         LiveConfig::Differs { .. } => Some(format!("{} differs", config.path)),
         LiveConfig::Unavailable(why) | LiveConfig::Refused(why) => Some(why.clone()),
     });
-    let surplus: Vec<_> = cluster.groups.iter().filter_map(surplus).collect();
+    let surplus: Vec<_> = cluster.groups.iter().filter_map(takeover::surplus).collect();
+    let kept: Vec<_> = takeover::kept_objects(cluster).map(|(object, how)| format!("{object}: {how}")).collect();
     roll::Facts {
         spec: spec(cluster),
         paused: cluster.paused.into(),
@@ -84,6 +88,7 @@ pub(super) fn roll(cluster: &Observation, upkeep: roll::Upkeep) -> roll::Facts {
         },
         takeover_accepted: cluster.takeover_accepted.into(),
         surplus: (!surplus.is_empty()).into(),
+        inherited: (!kept.is_empty()).into(),
         upkeep,
         leftovers: (!leftovers.is_empty()).into(),
         volumes: match short.iter().any(|(_, size)| *size == Size::Infeasible) {
@@ -97,17 +102,11 @@ pub(super) fn roll(cluster: &Observation, upkeep: roll::Upkeep) -> roll::Facts {
         },
         problem: cluster.invalid.clone().or_else(|| cluster.unreadable.clone()).unwrap_or_default(),
         surplus_counts: surplus.join("; "),
+        kept_objects: kept.join("; "),
         leftover_names: leftovers.join(", "),
         short_claims: short.iter().map(|(name, _)| *name).collect::<Vec<_>>().join(", "),
         dynamic_problem: dynamic_problem.unwrap_or_default(),
     }
-}
-
-/// The two counts, while the workload has the one that it had at takeover and the spec's is lower.
-fn surplus(group: &Group) -> Option<String> {
-    let (live, wanted) = (group.record.as_ref()?.surplus?, &group.wanted);
-    (live == group.size() && live > wanted.replicas && wanted.most_replicas.is_none())
-        .then(|| format!("{} has {live} replicas and the spec has {}", group.name, wanted.replicas))
 }
 
 fn is_workload(kind: Kind) -> bool {
@@ -154,6 +153,7 @@ pub(super) fn workload(cluster: &Observation, group: &Group) -> workload::Facts 
             Some(_) => Autoscaler::Active,
         },
         settings: match record {
+            Some(_) if takeover::is_halted(group) => Settings::Current,
             Some(record) if record.settings != wanted.settings => Settings::Outdated,
             Some(_) if group::has_edited_settings(group) => Settings::Outdated,
             // The record is one of its annotations.
@@ -196,6 +196,7 @@ pub(super) fn leftover(cluster: &Observation, leftover: &Leftover) -> prune::Fac
         spec: spec(cluster),
         paused: cluster.paused.into(),
         owned: cluster.owns(meta).into(),
+        inherited: meta.go_operator.is_some().into(),
         object: match is_workload(meta.kind) {
             true => prune::Object::Workload,
             false if workload_left => prune::Object::InUse,

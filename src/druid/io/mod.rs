@@ -7,6 +7,7 @@ mod client;
 mod deletion;
 mod drain;
 mod dynamic;
+mod inherited;
 mod pods;
 mod references;
 mod reports;
@@ -50,6 +51,7 @@ pub(crate) struct Memory {
     /// Each Service's `clusterIP`, by uid.
     addresses: HashMap<String, String>,
     dynamic: dynamic::Readings,
+    inherited: inherited::Compared,
     reports: reports::Memory,
     /// When and why Kubernetes refused a workload of this generation.
     refusal: Option<(Instant, String)>,
@@ -76,7 +78,9 @@ impl Database for Driver {
     }
 
     fn records_the_same(stored: &DruidStatus, next: &DruidStatus) -> bool {
-        stored.dynamic_config == next.dynamic_config && stored.drains == next.drains
+        stored.dynamic_config == next.dynamic_config
+            && stored.drains == next.drains
+            && stored.kept_claims == next.kept_claims
     }
 
     async fn observe(pass: &Pass<'_>, druid: Arc<Druid>, children: Children, memory: &mut Memory) -> Result<Snapshot> {
@@ -99,6 +103,7 @@ impl Database for Driver {
             None => references::fixed_address(pass, &snapshot, &mut memory.addresses).await?,
         }
         .or_else(|| memory.refusal.as_ref().map(|(_, why)| why.clone()));
+        snapshot.observation.differing = inherited::differing(pass, &snapshot, &mut memory.inherited).await?;
         // Also under an invalid spec, whose drains have to be undone.
         reports::read(pass, &mut snapshot, &mut memory.reports).await?;
         if snapshot.observation.invalid.is_some() {

@@ -8,6 +8,7 @@ use kube::{Api, ResourceExt};
 use crate::{
     druid::{
         api::{Druid, Map, given},
+        readings,
         render::Group,
         snapshot::Snapshot,
     },
@@ -31,12 +32,7 @@ pub(super) fn namespace<'a>(pass: &Pass<'a>, field: &str, named: &'a Option<Stri
 }
 
 pub(super) fn check(pass: &Pass<'_>, druid: &Druid) -> Result<(), String> {
-    let spec = &druid.spec;
-    let maps = spec.extra_common_config.iter().flatten().enumerate();
-    maps.map(|(index, map)| (format!("extraCommonConfig[{index}]"), &map.namespace))
-        .chain(spec.auth.iter().map(|auth| ("auth.secretRef".into(), &auth.secret_ref.namespace)))
-        .chain(spec.tls.iter().map(|tls| ("tls.caSecretRef".into(), &tls.ca_secret_ref.namespace)))
-        .try_for_each(|(field, named)| namespace(pass, &field, named).map(drop))
+    readings::referenced_namespaces(druid).try_for_each(|(field, named)| namespace(pass, &field, named).map(drop))
 }
 
 pub(super) fn reads_config_map(druid: &Druid, namespace: &str, name: &str) -> bool {

@@ -2,6 +2,7 @@
 //!
 //! The tables choose every step. This file only says what each step does to a cluster.
 
+mod rehearsal;
 mod risks;
 #[cfg(test)]
 mod tests;
@@ -16,7 +17,7 @@ use super::{
     decide,
     readings::assemble,
     render, report, schedule,
-    snapshot::{Group, Observation, ordinal},
+    snapshot::{Group, Observation, Snapshot, ordinal},
     step::Action,
 };
 use crate::{
@@ -25,6 +26,7 @@ use crate::{
     pass::{
         Step,
         forecast::{Files, Forecast, Foreseen, Preview, Situation, simulate},
+        rehearsal::{Inheritance, Rehearsal},
     },
     rules::druid::roll::Template,
 };
@@ -60,13 +62,13 @@ impl Preview for Druid {
         snapshot.observation.invalid = mistake.or(snapshot.observation.invalid);
         let decisions = decide::decide(&snapshot.observation);
         let evidence = report::evidence(&snapshot, &decisions);
+        let notes = kept_fields(&snapshot);
         let (mut forecast, mut cluster) = (Forecast { evidence, ..Forecast::default() }, snapshot.observation);
         if cluster.invalid.is_some() {
             return forecast;
         }
 
-        let kept = snapshot.objects.values().flat_map(|objects| &objects.kept);
-        forecast.notes = kept.map(|field| format!("{field} is fixed at creation, so the live value stays.")).collect();
+        forecast.notes = notes;
         forecast.notes.extend(snapshot.risks);
         // Only the operator can ask Druid, so the gates are shown as it last reported them.
         let reported = snapshot.resource.status.as_ref().and_then(|status| status.shared.schedule.as_ref());
@@ -119,6 +121,15 @@ impl Preview for Druid {
         forecast.risks = outages.into_iter().chain(downgrades).chain(deleted).chain(risks::ignored(druid)).collect();
         Forecast { obstacle: (decisions.workloads != Workloads::Complete).then_some(decisions.verdict), ..forecast }
     }
+
+    fn rehearse(inheritance: Inheritance<Self>) -> Option<Rehearsal> {
+        Some(rehearsal::rehearse(inheritance))
+    }
+}
+
+fn kept_fields(snapshot: &Snapshot) -> Vec<String> {
+    let kept = snapshot.objects.values().flat_map(|objects| &objects.kept);
+    kept.map(|field| format!("{field} is fixed at creation, so the live value stays.")).collect()
 }
 
 /// What is done to single pods is in the schedule.

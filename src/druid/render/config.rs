@@ -7,9 +7,10 @@ use serde_json::json;
 use sha1::{Digest, Sha1};
 
 use super::Group;
-use crate::druid::api::{Druid, DruidSpec, Map, given};
-
-const HASH: &str = "druidOpResourceHash";
+use crate::{
+    druid::api::{Druid, DruidSpec, Map, given},
+    objects::fields::GO_DRUID_HASH,
+};
 
 pub(in crate::druid) fn common_name(druid: &Druid) -> String {
     format!("{}-druid-common-config", druid.name_any())
@@ -44,13 +45,13 @@ fn files<const N: usize>(files: [(&str, Option<&str>); N]) -> Map {
 }
 
 pub(super) fn config_map(mut metadata: ObjectMeta, files: Map) -> ConfigMap {
-    metadata.annotations = Some(Map::from([(HASH.into(), hash(&metadata, &files))]));
+    metadata.annotations = Some(Map::from([(GO_DRUID_HASH.into(), hash(&metadata, &files))]));
     ConfigMap { metadata, data: Some(files), ..ConfigMap::default() }
 }
 
 /// The hash of a ConfigMap that was rendered here.
 pub(in crate::druid) fn hash_of(config: &ConfigMap) -> &str {
-    config.annotations().get(HASH).map_or("", String::as_str)
+    config.annotations().get(GO_DRUID_HASH).map_or("", String::as_str)
 }
 
 /// The SHA-1 of the bytes that Go's `encoding/json` writes for the ConfigMap.

@@ -51,6 +51,13 @@ pub(crate) struct Fitted {
     pub refused: Option<String>,
 }
 
+impl Fitted {
+    /// When the Go operator wrote the group's ConfigMap, if it was the last to do so.
+    pub(in crate::druid) fn go_operator_write(&self, children: &Children) -> Option<i64> {
+        children.find(Kind::ConfigMap, &self.config.as_ref()?.name)?.go_operator
+    }
+}
+
 impl Group<'_> {
     pub(in crate::druid) fn fit(&self, common: &ConfigMap, children: &Children) -> Fitted {
         let fixed = children.workload(self.kind(), &self.name).map(|live| Fixed::of(live));

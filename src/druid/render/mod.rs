@@ -10,6 +10,7 @@ mod config;
 mod limits;
 mod live;
 mod pod;
+mod restarts;
 #[cfg(test)]
 mod tests;
 
@@ -38,6 +39,7 @@ pub(super) use self::{
     config::{common_files, common_name, hash_of},
     limits::check_size,
     live::{Fitted, Fixed},
+    restarts::keep_restarts,
 };
 use super::api::{Druid, DruidSpec, Map, NodeSpec, Shared, given};
 use crate::{objects::Kind, text::digest};

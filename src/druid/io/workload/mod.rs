@@ -14,11 +14,11 @@ use crate::{
         api::Map,
         facts::{self, pace},
         record::Record,
-        render::{Brake, Fitted},
+        render::{Brake, Fitted, keep_restarts},
         snapshot::{Group, Observation, Snapshot},
         takeover,
     },
-    objects::{COMMON_VOLUME, Kind, Manifest, RELOADED_FROM, RELOADER_VARIABLE, RESTARTED_AT},
+    objects::{COMMON_VOLUME, Kind, Manifest, RESTARTED_AT, fields::GO_DRUID_HASH},
     runtime::{Pass, Result},
 };
 
@@ -57,7 +57,8 @@ impl<'a> Writer<'a> {
         let (mut object, mut record) = self.read().await?;
         // Under such a webhook, the write that closes a turn would restart the pods once more.
         record.turn = record.volatile.is_empty();
-        let same = record.rendered == self.group.wanted.template && record.differs.is_none();
+        let same = record.rendered == self.group.wanted.template
+            && facts::takeover::difference(self.cluster(), self.group).is_none();
         match facts::misled_pod(self.group).filter(|_| same && !record.braked && self.is_intact(&record)) {
             None => {
                 record.repairs = if same { record.repairs.saturating_add(1) } else { 0 };
@@ -89,7 +90,9 @@ impl<'a> Writer<'a> {
 
     pub(super) async fn update(&self) -> Result<()> {
         let (mut object, mut record) = self.read().await?;
-        self.set_settings(&mut object, &mut record, pace::wanted_brake(self.cluster(), self.group));
+        if !facts::takeover::is_halted(self.group) {
+            self.set_settings(&mut object, &mut record, pace::wanted_brake(self.cluster(), self.group));
+        }
         self.note_count(&mut record);
         record.shrinking &= !record.autoscaled;
         record.surplus.take_if(|count| *count != self.group.size());
@@ -109,6 +112,7 @@ impl<'a> Writer<'a> {
     pub(super) async fn shrink(&self, count: u32) -> Result<()> {
         let (mut object, record) = self.read().await?;
         object.data["spec"]["replicas"] = json!(count);
+        disown(&mut object);
         self.amend(object, Record { shrinking: count > record.replicas, ..record }).await
     }
 
@@ -121,29 +125,13 @@ impl<'a> Writer<'a> {
     /// Changes nothing but metadata. A dry run shows what Kubernetes would make of the rendered
     /// template, so its defaults are not taken for differences.
     pub(super) async fn adopt(&self) -> Result<()> {
-        let (mut object, mut record) = self.read().await?;
+        let (object, record) = self.read().await?;
         let mut trial = object.clone();
         self.set_template(&mut trial);
         let trial = self.write(trial, &record, true).await?;
 
-        let live = template(&object);
-        record.rendered.clone_from(&self.group.wanted.template);
+        let mut record = takeover::record(self.snapshot, self.group, &object, template(&trial));
         record.stored = self.project(&object, &record).template;
-        record.differs = takeover::differences(live, template(&trial));
-        record.image = live["spec"]["containers"][0]["image"].as_str().unwrap_or_default().into();
-        if self.group.record.is_none() {
-            self.note_count(&mut record);
-            // The old operator may still owe this count, or a person may have edited the workload.
-            // Adding pods is safe in both cases. Removing them would delete their claims on a guess.
-            if !record.autoscaled && !takeover::was_scaled_from_outside(&object) {
-                record.surplus = Some(self.group.size()).filter(|live| *live > record.replicas);
-                record.replicas = record.replicas.min(self.group.size());
-            }
-            // Without its hash, the Go operator would rewrite the workload if it came back.
-            object.annotations_mut().remove("druidOpResourceHash");
-            record.labels = self.wanted("labels").into_keys().collect();
-            record.annotations = self.wanted("annotations").into_keys().collect();
-        }
         self.commit(object, record, true).await
     }
 
@@ -151,6 +139,7 @@ impl<'a> Writer<'a> {
     /// that Kubernetes then refuses. Hence the dry run.
     async fn write_template(&self, mut object: DynamicObject, mut record: Record) -> Result<()> {
         self.set_template(&mut object);
+        disown(&mut object);
         record.rendered.clone_from(&self.group.wanted.template);
         let image = std::mem::replace(&mut record.image, self.group.wanted.image.clone());
         if image != record.image {
@@ -175,6 +164,7 @@ impl<'a> Writer<'a> {
         let common = self.common_copy().or(self.snapshot.common_config.as_ref());
         let configs = common.into_iter().chain(&self.objects.config);
         for config in configs.filter(|config| !self.snapshot.is_applied(config)) {
+            let config = &config.clone().over_unknown_files(self.cluster().differs(config));
             self.pass.put(config, self.snapshot.children.find(config.kind, &config.name)).await?;
         }
         Ok(())
@@ -212,6 +202,7 @@ impl<'a> Writer<'a> {
             false => wanted,
         };
         object.data["spec"]["replicas"] = json!(count);
+        disown(object);
         (record.surplus, record.shrinking) = (None, count > wanted);
         self.note_count(record);
     }
@@ -236,7 +227,10 @@ impl<'a> Writer<'a> {
             None if record.braked => Brake::erase(self.group.kind, &mut object.data["spec"]),
             None => {}
         }
-        record.braked = brake.is_some();
+        if brake.is_some() || !record.settings.is_empty() && record.settings != self.group.wanted.settings {
+            disown(object);
+        }
+        (record.braked, record.pinned) = (brake.is_some(), false);
         record.settings.clone_from(&self.group.wanted.settings);
     }
 
@@ -249,28 +243,8 @@ fn template(object: &DynamicObject) -> &Value {
     &object.data["spec"]["template"]
 }
 
-/// Carries over what kubectl and Reloader add to restart the pods. Without it, a repair would take those
-/// that have not restarted yet for current ones.
-fn keep_restarts(live: &Value, rendered: &mut Value) {
-    for key in [RESTARTED_AT, RELOADED_FROM] {
-        if let Some(restart) =
-            live["metadata"]["annotations"].get(key).filter(|_| rendered["metadata"]["annotations"].get(key).is_none())
-        {
-            rendered["metadata"]["annotations"][key] = restart.clone();
-        }
-    }
-    let containers = |template: &Value| template["spec"]["containers"].as_array().cloned().unwrap_or_default();
-    for (index, container) in containers(rendered).iter().enumerate() {
-        let old = containers(live).into_iter().find(|old| old["name"] == container["name"]).unwrap_or_default();
-        let mut env = container["env"].as_array().cloned().unwrap_or_default();
-        let is_added = |it: &&Value| {
-            it["name"].as_str().is_some_and(|name| name.starts_with(RELOADER_VARIABLE))
-                && env.iter().all(|own| own["name"] != it["name"])
-        };
-        let added: Vec<_> = old["env"].as_array().into_iter().flatten().filter(is_added).cloned().collect();
-        if !added.is_empty() {
-            env.extend(added);
-            rendered["spec"]["containers"][index]["env"] = json!(env);
-        }
-    }
+/// While its hash is there, the Go operator takes the workload for that of the spec which it last saw, and leaves
+/// it alone. That makes the way back safe for as long as it is true.
+fn disown(object: &mut DynamicObject) {
+    object.annotations_mut().remove(GO_DRUID_HASH);
 }
