@@ -1,7 +1,5 @@
 //! Taking a running cluster over from the Go operator.
 
-use std::process::{Command, Output};
-
 use kube::{
     ResourceExt,
     api::{Patch, PatchParams, PostParams},
@@ -10,28 +8,15 @@ use rollbook_sandbox::{Namespace, Options, Sandbox};
 use serde_json::{Value, json};
 
 use crate::{
-    druid::{Cluster, DEFAULT_PROBES_SPEED, claim, image, node, spec, with},
-    harness::{Operator, Resource, own_namespace},
+    druid::{Cluster, DEFAULT_PROBES_SPEED, claim, image, manifest, node, spec, with},
+    guide::Guide,
+    harness::{Operator, Resource, own_namespace, rollbook},
 };
 
 const GUIDE: &str = include_str!("../../docs/druid-migration.md");
 /// The Go operator's name as a field manager, which is that of its binary.
 const GO: &str = "manager";
-
-/// Runs a shell line with the sandbox's kubectl, in a folder that stands for a clone.
-fn shell(sandbox: &Sandbox, line: &str) -> Output {
-    let tools = sandbox.tool("kubectl").unwrap();
-    let path = format!("{}:{}", tools.parent().unwrap().display(), std::env::var("PATH").unwrap());
-    let mut command = Command::new("sh");
-    command.args(["-ec", line]).current_dir(sandbox.dir()).env("PATH", path).env("KUBECONFIG", sandbox.kubeconfig());
-    command.env("KUBECACHEDIR", sandbox.dir().join("kubectl-cache")).output().unwrap()
-}
-
-fn follow_guide(sandbox: &Sandbox, line: &str) {
-    assert!(GUIDE.contains(line), "the guide does not say: {line}");
-    let output = shell(sandbox, line);
-    assert!(output.status.success(), "{line}: {output:?}");
-}
+const HASH: &str = "druidOpResourceHash";
 
 /// Creates each object whole, as the Go operator does, and waits for `pods` to be ready.
 async fn run_as_go_would(cluster: &Cluster<'_>, objects: Vec<Value>, pods: usize) {
@@ -39,10 +24,8 @@ async fn run_as_go_would(cluster: &Cluster<'_>, objects: Vec<Value>, pods: usize
     let params = PostParams { field_manager: Some(GO.into()), ..PostParams::default() };
     for object in objects {
         let api = cluster.objects(object["kind"].as_str().unwrap()).await;
-        let marked = with(
-            object,
-            json!({ "metadata": { "ownerReferences": [owner], "annotations": { "druidOpResourceHash": "b2xk" } } }),
-        );
+        let marked =
+            with(object, json!({ "metadata": { "ownerReferences": [owner], "annotations": { HASH: "b2xk" } } }));
         api.create(&params, &serde_json::from_value(marked).unwrap()).await.unwrap();
     }
     let status = json!({ "status": { "hpAutoscalers": ["long-gone"], "druidNodeStatus": { "druidNode": "All", "druidNodeConditionType": "DruidClusterReady" } } });
@@ -65,10 +48,7 @@ async fn revisions(cluster: &Cluster<'_>) -> Vec<String> {
 async fn following_the_migration_guide_restarts_no_pod_and_a_later_change_rolls() {
     let sandbox = Sandbox::start(Options { speed: DEFAULT_PROBES_SPEED, ..Options::default() }).unwrap();
     let ns = sandbox.existing_namespace("default");
-    for folder in ["crds", "examples"] {
-        let shipped = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(folder);
-        std::os::unix::fs::symlink(shipped, sandbox.dir().join(folder)).unwrap();
-    }
+    let mut guide = Guide::new(&sandbox, GUIDE);
     sandbox.apply_yaml(include_str!("../fixtures/druid-takeover/crd.yaml")).await.unwrap();
     ns.apply_yaml(include_str!("../fixtures/druid-takeover/resource.yaml")).await.unwrap();
     let cluster = Cluster(Resource::druid(&ns, "d").await);
@@ -78,16 +58,18 @@ async fn following_the_migration_guide_restarts_no_pod_and_a_later_change_rolls(
     ns.wait_for("the second broker", async || cluster.pod_uids().await.len() == 3).await;
     let before = (cluster.pod_uids().await, revisions(&cluster).await);
 
-    follow_guide(&sandbox, "kubectl apply -f examples/druid-crd-guard.yaml");
-    let trial = "kubectl delete crd druids.druid.apache.org --dry-run=server";
-    assert!(GUIDE.contains(trial));
-    let refused =
-        async || String::from_utf8_lossy(&shell(&sandbox, trial).stderr).contains("would delete every Druid cluster");
-    ns.wait_for("the guard to refuse a deletion", refused).await;
-    follow_guide(&sandbox, "kubectl get crd druids.druid.apache.org -o yaml > old-crd.yaml");
-    follow_guide(&sandbox, "kubectl replace -f crds/druids.druid.apache.org.yaml");
+    let rehearsal = guide.follow("plan --takeover");
+    assert!(rehearsal.contains("Taken over\nRestarts:  0 of 3 pods"), "{rehearsal}");
+    guide.follow("druid-crd-guard.yaml");
+    let refusal =
+        async || String::from_utf8_lossy(&guide.attempt("--dry-run=server").stderr).contains("would delete every");
+    ns.wait_for("the guard to refuse a deletion", refusal).await;
+    guide.follow("> old-crds.yaml");
+    guide.follow("kubectl replace -f crds/");
     let operator = Operator::start(&sandbox, &[]).await;
-    follow_guide(&sandbox, "kubectl wait druids --all --all-namespaces --for=condition=RolloutComplete --timeout=2m");
+    cluster.settle().await;
+    assert!(guide.follow("kubectl get druids --all-namespaces\n").contains("Succeeded"));
+    assert_eq!(cluster.object("Deployment", "druid-d-brokers").await["metadata"]["annotations"][HASH], "b2xk");
 
     assert_eq!((cluster.pod_uids().await, revisions(&cluster).await), before);
     assert_eq!(cluster.status().await["hpAutoscalers"], json!([]));
@@ -117,7 +99,8 @@ async fn following_the_migration_guide_restarts_no_pod_and_a_later_change_rolls(
 
     drop(operator);
     let pods = cluster.pod_uids().await;
-    follow_guide(&sandbox, "grep -v '^  resourceVersion:' old-crd.yaml | kubectl replace -f -");
+    assert_eq!(cluster.object("Deployment", "druid-d-brokers").await["metadata"]["annotations"].get(HASH), None);
+    guide.follow("old-crds.yaml | kubectl replace");
     assert_eq!(cluster.pod_uids().await, pods);
     assert_eq!(cluster.get().await["spec"]["image"], image("28.0.1"));
 }
@@ -204,4 +187,100 @@ async fn a_workload_that_was_scaled_up_by_hand_keeps_its_pods_and_claims_at_take
     cluster.autoscale("StatefulSet", "druid-d-hot", 2).await;
     cluster.edit(json!({ "progressDeadlineSeconds": 4000 })).await;
     cluster.settle().await;
+}
+
+fn rehearse(ns: &Namespace, gate: bool) -> (Option<i32>, Value) {
+    let mut plan = rollbook();
+    plan.args(["plan", "--takeover", "druid/d", "-o", "json", "-n", ns.name()]).args(gate.then_some("--gate"));
+    let output = plan.env("KUBECONFIG", Sandbox::shared().kubeconfig()).output().unwrap();
+    (output.status.code(), serde_json::from_slice(&output.stdout).unwrap())
+}
+
+/// Has the objects of `spec` made as the Go operator makes them, with no operator running.
+async fn made_by_go(ns: &Namespace, spec: Value, pods: usize) -> Cluster<'_> {
+    let (cluster, file) = (Cluster::create(ns, spec.clone()).await, tempfile::NamedTempFile::new().unwrap());
+    std::fs::write(&file, manifest(spec)).unwrap();
+    let rendered = rollbook().args(["render", "-n", ns.name(), "-f"]).arg(file.path()).output().unwrap();
+    let objects = serde_saphyr::from_multiple(str::from_utf8(&rendered.stdout).unwrap()).unwrap();
+    run_as_go_would(&cluster, objects, pods).await;
+    cluster
+}
+
+#[tokio::test]
+async fn hand_edits_are_held_as_rehearsed_and_consent_restarts_only_the_pods_that_it_named() {
+    let ns = own_namespace().await;
+    let stored = with(node("historical", 2), json!({ "volumeClaimTemplates": [claim("data", "1Gi")] }));
+    let budget = with(node("broker", 1), json!({ "podDisruptionBudgetSpec": { "maxUnavailable": 1 } }));
+    let nodes = json!({ "halted": node("historical", 2), "hotfix": node("historical", 1), "shrunk": stored, "budget": budget, "gone": node("router", 1) });
+    let cluster = made_by_go(&ns, spec("36.0.0", nodes), 7).await;
+    let halt = json!({ "updateStrategy": { "rollingUpdate": { "partition": 2 } }, "template": { "metadata": { "annotations": { "kubectl.kubernetes.io/restartedAt": "then" } } } });
+    cluster.patch("StatefulSet", "druid-d-halted", json!({ "spec": halt })).await;
+    cluster
+        .patch("ConfigMap", "druid-d-hotfix-config", json!({ "data": { "jvm.config": "-Dpassword=hunter2" } }))
+        .await;
+    cluster.patch("PodDisruptionBudget", "druid-d-budget", json!({ "spec": { "maxUnavailable": 0 } })).await;
+    cluster.autoscale("StatefulSet", "druid-d-shrunk", 1).await;
+    cluster.edit(json!({ "nodes": { "gone": null, "shrunk": { "replicas": 1 } } })).await;
+    cluster.annotate("rollbook.io/paused", Some("true")).await;
+    let (shrunk, halted) =
+        (async || cluster.deleted() == ["shrunk-1"], |it: &Value| it["status"]["observedGeneration"] == 2);
+    ns.wait_for("the scale-down", shrunk).await;
+    cluster.wait_object("StatefulSet", "druid-d-halted", "to be observed", halted).await;
+    ns.clear_history();
+
+    let (exit, rehearsal) = rehearse(&ns, true);
+    let holds = rehearsal["holds"].as_array().unwrap().iter();
+    let holds: Vec<_> =
+        holds.map(|it| format!("{} {}", it["object"].as_str().unwrap(), it["restartsIfAccepted"])).collect();
+    let expected = [
+        r#"StatefulSet druid-d-halted ["druid-d-halted-1","druid-d-halted-0"]"#,
+        r#"StatefulSet druid-d-hotfix ["druid-d-hotfix-0"]"#,
+        "StatefulSet druid-d-gone []",
+        "Service druid-d-gone []",
+        "ConfigMap druid-d-gone-config []",
+        "PodDisruptionBudget druid-d-budget []",
+    ];
+    assert_eq!(holds, expected);
+    assert_eq!((exit, rehearse(&ns, false).0, &rehearsal["restarts"]), (Some(6), Some(0), &json!([])));
+    assert!(
+        rehearsal["notes"].to_string().contains("data-druid-d-shrunk-1") && !rehearsal.to_string().contains("hunter2")
+    );
+
+    let _operator = Operator::watching(&ns, &[]).await;
+    cluster.wait_on("Paused", "before the takeover").await;
+    assert_eq!(cluster.object("Service", "druid-d-halted").await["metadata"]["annotations"], json!({ HASH: "b2xk" }));
+    cluster.annotate("rollbook.io/paused", None).await;
+    let status = cluster.wait_on("TakeoverDiffers", "updateStrategy was changed by hand").await;
+    assert!(
+        status["members"].to_string().contains("data.jvm.config differs") && !status.to_string().contains("hunter2")
+    );
+    assert_eq!(cluster.deleted(), [""; 0]);
+
+    cluster.annotate("rollbook.io/accept-takeover", Some("true")).await;
+    let status = cluster.wait_on("TakeoverDiffers", "StatefulSet druid-d-gone: it is not in the spec").await;
+    assert!(status["decision"]["message"].to_string().contains("spec.maxUnavailable is 0, and would become 1"));
+    assert_eq!(cluster.deleted(), ["halted-1", "halted-0", "hotfix-0"]);
+    assert_eq!(status["keptClaims"], json!(["data-druid-d-shrunk-1"]));
+    let orphan = cluster.object("PersistentVolumeClaim", "data-druid-d-shrunk-1").await;
+    assert!(orphan.is_object() && orphan["metadata"]["labels"].get("toBeDeleted").is_none());
+
+    cluster.edit_group("budget", json!({ "podDisruptionBudgetSpec": { "maxUnavailable": 0 } })).await;
+    for (kind, name) in
+        [("StatefulSet", "druid-d-gone"), ("Service", "druid-d-gone"), ("ConfigMap", "druid-d-gone-config")]
+    {
+        cluster.objects(kind).await.delete(name, &Default::default()).await.unwrap();
+    }
+    cluster.settle().await;
+
+    // The Go operator comes back, and replaces an object whose hash it does not know.
+    let (api, params) =
+        (cluster.objects("Service").await, PostParams { field_manager: Some(GO.into()), dry_run: false });
+    let mut service = api.get("druid-d-halted").await.unwrap();
+    service.metadata.annotations = Some([(HASH.into(), "b2xk".into())].into());
+    api.replace("druid-d-halted", &params, &service).await.unwrap();
+    cluster.wait_on("AnotherOperator", "stands back").await;
+    cluster.set_tag("37.0.0").await;
+    cluster.wait_on("AnotherOperator", "stands back").await;
+    assert_eq!(cluster.image_of("halted").await, image("36.0.0"));
+    assert_eq!(cluster.object("Service", "druid-d-halted").await["metadata"]["annotations"], json!({ HASH: "b2xk" }));
 }

@@ -14,6 +14,8 @@ mod druid_storage;
 mod druid_takeover;
 mod explore;
 mod fence;
+mod go_druid;
+mod guide;
 mod hand_edits;
 mod harness;
 mod isolation;
