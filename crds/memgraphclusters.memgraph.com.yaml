@@ -746,8 +746,17 @@ spec:
                 type: integer
               readinessProbe:
                 default: {}
-                description: Timing of the TCP readiness probe.
+                description: The readiness probe. It opens a TCP connection, unless dataCommand is set.
                 properties:
+                  dataCommand:
+                    description: A program and its arguments, run without a shell in a data instance's container. Exit status 0 means ready.
+                    items:
+                      type: string
+                    maxItems: 64
+                    type: array
+                    x-kubernetes-validations:
+                    - message: must start with the program to run
+                      rule: size(self) == 0 || self[0] != ''
                   failureThreshold:
                     default: 20
                     format: int32
@@ -1543,6 +1552,31 @@ spec:
                 maxLength: 253
                 pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
                 type: string
+              serviceAnnotations:
+                default: {}
+                description: Annotations on each role's headless Service.
+                properties:
+                  coordinators:
+                    additionalProperties:
+                      type: string
+                    default: {}
+                    maxProperties: 256
+                    type: object
+                    x-kubernetes-validations:
+                    - message: one key is not an annotation's key; after an optional DNS name and `/`, use up to 63 letters, digits, `-`, `_` or `.`, and start and end with a letter or digit
+                      optionalOldSelf: true
+                      rule: oldSelf == optional.of(self) || self.all(key, key.lowerAscii().matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && key.indexOf('/') <= 253)
+                  data:
+                    additionalProperties:
+                      type: string
+                    default: {}
+                    maxProperties: 256
+                    type: object
+                    x-kubernetes-validations:
+                    - message: one key is not an annotation's key; after an optional DNS name and `/`, use up to 63 letters, digits, `-`, `_` or `.`, and start and end with a letter or digit
+                      optionalOldSelf: true
+                      rule: oldSelf == optional.of(self) || self.all(key, key.lowerAscii().matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && key.indexOf('/') <= 253)
+                type: object
               storage:
                 default: {}
                 description: The volumes that hold data and Raft state.
@@ -1709,6 +1743,21 @@ spec:
                   maxMapCount:
                     default: 524288
                     format: int64
+                    minimum: 1.0
+                    type: integer
+                type: object
+              terminationGracePeriodSeconds:
+                default: {}
+                description: How long a pod gets to stop, 300 if left out. Memgraph writes its exit snapshot in that time.
+                properties:
+                  coordinators:
+                    format: int64
+                    maximum: 2147483647.0
+                    minimum: 1.0
+                    type: integer
+                  data:
+                    format: int64
+                    maximum: 2147483647.0
                     minimum: 1.0
                     type: integer
                 type: object

@@ -150,6 +150,7 @@ pub(super) fn evidence(snapshot: &Snapshot, decisions: &Decisions) -> Evidence {
     });
     let first_image = cluster.groups.first().map(|group| group.wanted.image.as_str());
     Evidence {
+        stopping_until: None,
         invalid_spec: cluster.invalid.clone(),
         inputs: snapshot.inputs.clone(),
         image: given(&spec.shared.image).or(first_image).unwrap_or_default().into(),

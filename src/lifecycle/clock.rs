@@ -32,6 +32,7 @@ impl Clock {
         if pods || self.mark_lag(evidence, now) {
             self.since = self.stopped_at.unwrap_or(now);
         }
+        self.since = self.since.max(evidence.stopping_until.unwrap_or(i64::MIN));
     }
 
     /// An autoscaler can put either count's best out of reach, but not both at once.

@@ -19,6 +19,8 @@ pub(crate) struct Evidence {
     /// Some node group has an expectation of its own.
     pub groups_expect_builds: bool,
     pub progress_deadline_seconds: i64,
+    /// The Unix second until which a pod that the rollout waits for may take to stop. The deadline counts from then.
+    pub stopping_until: Option<i64>,
     pub workloads: Workloads,
     /// The decision that explains `workloads`.
     pub verdict: Option<Verdict>,

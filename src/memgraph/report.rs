@@ -3,7 +3,7 @@
 use jiff::{Timestamp, civil::Date, tz::TimeZone};
 
 use super::{
-    api::{MemgraphClusterSpec, MemgraphClusterStatus},
+    api::{GRACE_PERIOD_SECONDS, MemgraphClusterSpec, MemgraphClusterStatus},
     decide::{Decisions, fenced, highest_main, rolling, switchover_record},
     facts, names,
     readings::kubernetes::{INPUTS, drift},
@@ -224,8 +224,12 @@ pub(super) fn evidence(
     });
     let behind =
         members.iter().filter_map(|member| member.target.behind).map(|behind| u64::try_from(behind).unwrap_or(0));
+    // Only pods that have to go count, or evictions could put the deadline off for ever.
+    let going = members.iter().filter(|it| it.revision == Revision::Outdated || it.wanted != Wanted::Declared);
+    let graces = going.filter_map(|member| member.target.pod.as_ref()?.grace);
     Evidence {
         workloads,
+        stopping_until: graces.filter(|(seconds, _)| *seconds > GRACE_PERIOD_SECONDS).map(|(_, end)| end).max(),
         drift: drift(&snapshot.resource, &snapshot.children, &snapshot.observation.members),
         verdict: Some(deciding.clone()),
         updated_pods: count(None, |member| member.revision == Revision::Current && member.pod == Pod::Ready),

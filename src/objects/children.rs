@@ -175,6 +175,8 @@ pub(crate) struct Pod {
     pub ready_since: Option<i64>,
     /// When the start-up probe of the database container gives up, if it has not passed yet.
     pub starting_until: Option<i64>,
+    /// If it is being deleted: its grace period, and the Unix second at which that ends.
+    pub grace: Option<(i64, i64)>,
     /// The database container's preStop hook sleeps.
     pub sleeps_first: bool,
     /// The ConfigMap of [`COMMON_VOLUME`].

@@ -62,6 +62,8 @@ impl Project for core::Pod {
                 .map(|time| time.0.as_second())
                 .or(running_since.filter(|_| sidecar_unready)),
             starting_until: running_since.zip(start_up).map(|(since, probe)| since.saturating_add(allowance(probe))),
+            grace: (self.metadata.deletion_grace_period_seconds)
+                .zip(self.metadata.deletion_timestamp.as_ref().map(|end| end.0.as_second())),
             sleeps_first: pre_stop.is_some_and(sleeps),
             common_config: common_config(self.spec.as_ref()),
             marks: Marks::of(&self.metadata),

@@ -27,6 +27,7 @@ mod memgraph_api;
 mod memgraph_day_two;
 mod memgraph_gates;
 mod memgraph_members;
+mod memgraph_pod_settings;
 mod memgraph_roll;
 mod memgraph_stale;
 mod metrics;

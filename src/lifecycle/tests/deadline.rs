@@ -29,6 +29,14 @@ fn a_stuck_rollout_writes_nothing_until_its_deadline() {
 }
 
 #[test]
+fn the_deadline_counts_from_the_end_of_a_long_grace_period() {
+    let end = rolling().now + 3 * DEADLINE;
+    let stops =
+        |cluster: &mut Cluster, second| cluster.evidence.stopping_until = (second < 2 * DEADLINE).then_some(end);
+    assert_eq!(run(rolling(), stops), (Some(4 * DEADLINE + 1), 2));
+}
+
+#[test]
 fn each_updated_pod_restarts_the_clock() {
     let mut cluster = rolling();
     for updated in [1, 2] {

@@ -112,6 +112,7 @@ pub(super) fn all() -> Vec<Check> {
         ("", &login, "auth sets MEMGRAPH_USER and MEMGRAPH_PASSWORD; remove them from extraEnv.data"),
         ("", "!self.fenceWrites || self.flags.coordinators.all(key, key.replace('-', '_') != 'global_read_only')",
             "with fenceWrites the operator sets global_read_only; remove it from flags.coordinators"),
+        ("readinessProbe.dataCommand", "size(self) == 0 || self[0] != ''", "must start with the program to run"),
         ("tls.bolt", "has(self.secretRef)", "needs secretRef.name"),
         ("tls.intraCluster", "has(self.secretRef)", "needs secretRef.name"),
         ("storage.*.libPVCSize", POSITIVE, "must be more than 0"),

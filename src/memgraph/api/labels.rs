@@ -21,7 +21,7 @@ pub(super) const MAPS: [(&str, bool); 4] = [
     ("labels.*.serviceLabels", true),
     ("scheduling.*.nodeSelector", false),
 ];
-pub(super) const ANNOTATIONS: &[&str] = &["podAnnotations.*"];
+pub(super) const ANNOTATIONS: &[&str] = &["podAnnotations.*", "serviceAnnotations.*"];
 /// The operator's own labels win, so a user's values for them reach no object.
 pub(super) const REPLACED: [&str; 4] = [
     "app.kubernetes.io/name",

@@ -70,6 +70,8 @@ pub struct MemgraphClusterSpec {
     #[schemars(length(max = 253), pattern(DNS_SUBDOMAIN))]
     pub cluster_domain: String,
     pub readiness_probe: ReadinessProbe,
+    /// How long a pod gets to stop, 300 if left out. Memgraph writes its exit snapshot in that time.
+    pub termination_grace_period_seconds: PerRole<Option<i64>>,
     /// Requests and limits of the Memgraph container.
     #[schemars(transform = schema::undocument)]
     pub resources: PerRole<ResourceRequirements>,
@@ -77,6 +79,8 @@ pub struct MemgraphClusterSpec {
     pub labels: PerRole<Labels>,
     /// Further annotations on the pods. The operator's own win.
     pub pod_annotations: PerRole<BTreeMap<String, String>>,
+    /// Annotations on each role's headless Service.
+    pub service_annotations: PerRole<BTreeMap<String, String>>,
     /// Further variables of the Memgraph container.
     pub extra_env: PerRole<Vec<EnvVar>>,
     /// Memgraph flags, without leading dashes. Coordinator settings, and flags that Memgraph can set live, need no restart. Any other change restarts the role.
@@ -127,9 +131,11 @@ impl Default for MemgraphClusterSpec {
             storage: Storage::default(),
             cluster_domain: "cluster.local".into(),
             readiness_probe: ReadinessProbe::default(),
+            termination_grace_period_seconds: PerRole::default(),
             resources: PerRole::default(),
             labels: PerRole::default(),
             pod_annotations: PerRole::default(),
+            service_annotations: PerRole::default(),
             extra_env: PerRole::default(),
             flags: PerRole::default(),
             extra_volumes: PerRole::default(),

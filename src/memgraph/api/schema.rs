@@ -47,6 +47,7 @@ fn add_bounds(spec: &mut Value) {
         ("extraVolumeMounts.*", keyed_by("mountPath")),
         ("storage.*.libPVCSize", size.clone()),
         ("coreDumps.*.size", size),
+        ("terminationGracePeriodSeconds.*", json!({ "minimum": 1, "maximum": i32::MAX })),
         ("flags.*", json!({ "maxProperties": 64, "additionalProperties": line })),
     ];
     let short = json!({ "maxProperties": 256, "additionalProperties": { "type": "string", "maxLength": 1024 } });

@@ -13,6 +13,9 @@ use crate::memgraph::names::Set;
 pub(super) const DNS_SUBDOMAIN: &str = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$";
 const SECRET_KEY: &str = "^[-._a-zA-Z0-9]+$";
 
+/// Memgraph writes a snapshot on exit. Killed halfway, it must replay its log at the next start.
+pub const GRACE_PERIOD_SECONDS: i64 = 300;
+
 /// Fields that a block does not declare. A block that has refused fields keeps them here, so that
 /// validation can say what to write instead.
 pub type Fields = serde_json::Map<String, serde_json::Value>;
@@ -240,7 +243,7 @@ pub enum LogFile {
     None,
 }
 
-/// Timing of the TCP readiness probe.
+/// The readiness probe. It opens a TCP connection, unless dataCommand is set.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default, deny_unknown_fields)]
 pub struct ReadinessProbe {
@@ -250,11 +253,14 @@ pub struct ReadinessProbe {
     pub timeout_seconds: i32,
     #[schemars(range(min = 1))]
     pub period_seconds: i32,
+    /// A program and its arguments, run without a shell in a data instance's container. Exit status 0 means ready.
+    #[schemars(length(max = 64))]
+    pub data_command: Vec<String>,
 }
 
 impl Default for ReadinessProbe {
     fn default() -> Self {
-        Self { failure_threshold: 20, timeout_seconds: 10, period_seconds: 5 }
+        Self { failure_threshold: 20, timeout_seconds: 10, period_seconds: 5, data_command: Vec::new() }
     }
 }
 

@@ -73,14 +73,8 @@ impl Role<'_> {
 
     fn memgraph(&self) -> Value {
         let spec = &self.cluster.spec;
-        let (command, probed) = match self.set {
-            Set::Coordinator => (Some(shell(START_COORDINATOR, names::CONTAINER)), names::COORDINATOR_PORT),
-            Set::Data => (None, names::BOLT_PORT),
-        };
+        let command = (self.set == Set::Coordinator).then(|| shell(START_COORDINATOR, names::CONTAINER));
         let ports = self.ports().map(|(name, port)| json!({ "name": name, "containerPort": port, "protocol": "TCP" }));
-        // No liveness probe: all ports stay closed for as long as recovery takes.
-        let mut probe = json!(spec.readiness_probe);
-        probe["tcpSocket"] = json!({ "port": probed });
 
         let mut mounts = self.claim_mounts();
         mounts.push(mount("tmp", "/tmp"));
@@ -96,11 +90,27 @@ impl Role<'_> {
             "args": self.arguments(),
             "env": self.environment(),
             "ports": ports,
-            "readinessProbe": probe,
+            "readinessProbe": self.readiness_probe(),
             "resources": spec.resources.of(self.set),
             "securityContext": restricted(),
             "volumeMounts": mounts,
         }))
+    }
+
+    /// There is no liveness probe: all ports stay closed for as long as recovery takes.
+    fn readiness_probe(&self) -> Value {
+        let wanted = &self.cluster.spec.readiness_probe;
+        let (handler, check) = match self.set {
+            Set::Coordinator => ("tcpSocket", json!({ "port": names::COORDINATOR_PORT })),
+            Set::Data if wanted.data_command.is_empty() => ("tcpSocket", json!({ "port": names::BOLT_PORT })),
+            Set::Data => ("exec", json!({ "command": wanted.data_command })),
+        };
+        json!({
+            "failureThreshold": wanted.failure_threshold,
+            "timeoutSeconds": wanted.timeout_seconds,
+            "periodSeconds": wanted.period_seconds,
+            handler: check,
+        })
     }
 
     fn arguments(&self) -> Vec<String> {

@@ -78,10 +78,12 @@ impl Role<'_> {
         let ports = self
             .ports()
             .map(|(name, port)| json!({ "name": name, "port": port, "targetPort": name, "protocol": "TCP" }));
+        let mut metadata = self.metadata(self.workload(), labels);
+        metadata["annotations"] = json!(self.cluster.spec.service_annotations.of(self.set));
         json!({
             "apiVersion": "v1",
             "kind": "Service",
-            "metadata": self.metadata(self.workload(), labels),
+            "metadata": compact(metadata),
             "spec": {
                 "clusterIP": "None",
                 // Members find each other by these names, and must do so before they are ready.

@@ -5,19 +5,17 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use serde_json::{Value, json};
 
 use super::{Role, compact};
-use crate::memgraph::api::{SpreadScope, SpreadStrength};
+use crate::memgraph::api::{GRACE_PERIOD_SECONDS, SpreadScope, SpreadStrength};
 use crate::objects::FLAGS_DIGEST;
 
 const FORCE_REDEPLOY_TOKEN: &str = "rollbook.io/force-redeploy-token";
-
-/// Memgraph writes a snapshot on exit. Killed halfway, it must replay its log at the next start.
-const GRACE_PERIOD_SECONDS: u32 = 300;
 
 impl Role<'_> {
     pub(super) fn pod_template(&self) -> Value {
         let spec = &self.cluster.spec;
         let scheduling = spec.scheduling.of(self.set);
         let ids = &spec.security_context;
+        let grace_period = spec.termination_grace_period_seconds.of(self.set).unwrap_or(GRACE_PERIOD_SECONDS);
 
         let mut annotations = spec.pod_annotations.of(self.set).clone();
 
@@ -40,7 +38,7 @@ impl Role<'_> {
                 // A Service called memgraph-coordinator would inject MEMGRAPH_COORDINATOR_PORT,
                 // which makes Memgraph discard its high-availability flags.
                 "enableServiceLinks": false,
-                "terminationGracePeriodSeconds": GRACE_PERIOD_SECONDS,
+                "terminationGracePeriodSeconds": grace_period,
                 "serviceAccountName": spec.service_account_name,
                 "automountServiceAccountToken": spec.service_account_name.is_none().then_some(false),
                 "imagePullSecrets": spec.image_pull_secrets,

@@ -79,6 +79,25 @@ fn a_release_that_lacks_the_metrics_format_does_not_get_it() {
 }
 
 #[test]
+fn a_pod_setting_rolls_only_its_role_and_its_default_rolls_nothing() {
+    let grace = |seconds| json!({ "terminationGracePeriodSeconds": { "coordinators": seconds } });
+    let probe = |command: &[&str]| json!({ "readinessProbe": { "dataCommand": command } });
+    let annotated = json!({ "serviceAnnotations": { "data": { "mesh": "on" } } });
+    assert_eq!([rolled_by(grace(900)), rolled_by(probe(&["true"]))], [[Set::Coordinator], [Set::Data]]);
+    assert_eq!([rolled_by(grace(300)), rolled_by(probe(&[])), rolled_by(annotated.clone())], [[]; 3]);
+
+    assert_eq!(
+        template(probe(&["sh", "-c", "a b"]), Set::Data)["spec"]["containers"][0]["readinessProbe"],
+        json!({ "exec": { "command": ["sh", "-c", "a b"] }, "failureThreshold": 20, "periodSeconds": 5, "timeoutSeconds": 10 })
+    );
+    let annotations = |name| object(annotated.clone(), "Service", name)["metadata"]["annotations"].take();
+    assert_eq!(
+        ["graph-data", "graph-coordinator", "graph-main"].map(annotations),
+        [json!({ "mesh": "on" }), Value::Null, Value::Null]
+    );
+}
+
+#[test]
 fn the_redeploy_token_rolls_both_roles() {
     assert_eq!(rolled_by(json!({ "forceRedeployToken": "1" })), names::SETS);
 }
