@@ -27,3 +27,4 @@ data:
     end
     return { status = "Healthy", message = rollout.reason }
   resource.customizations.health.memgraph.com_MemgraphCluster: *check
+  resource.customizations.health.memgraph.com_MemgraphDBCluster: *check

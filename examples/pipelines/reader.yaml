@@ -8,7 +8,7 @@ rules:
     resources: [druids]
     verbs: [get, watch]
   - apiGroups: [memgraph.com]
-    resources: [memgraphclusters]
+    resources: [memgraphclusters, memgraphdbclusters]
     verbs: [get, watch]
   # For a Druid with extraCommonConfig.
   - apiGroups: [""]

@@ -4,10 +4,13 @@ use std::process::ExitCode;
 
 use kube::CustomResourceExt;
 
-use crate::{druid::Druid, memgraph::api::MemgraphCluster};
+use crate::{
+    druid::Druid,
+    memgraph::api::{MemgraphCluster, MemgraphDBCluster},
+};
 
 pub(super) fn run() -> anyhow::Result<ExitCode> {
-    for crd in [Druid::crd(), MemgraphCluster::crd()] {
+    for crd in [Druid::crd(), MemgraphCluster::crd(), MemgraphDBCluster::crd()] {
         super::output::print(format!("---\n{}", serde_yaml::to_string(&crd)?))?;
     }
     Ok(ExitCode::SUCCESS)

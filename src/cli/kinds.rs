@@ -19,7 +19,9 @@ use crate::{
     schema::Schema,
 };
 
-static KINDS: LazyLock<[Kind; 2]> = LazyLock::new(|| [Kind::of::<druid::Driver>(), Kind::of::<memgraph::Driver>()]);
+static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
+    vec![Kind::of::<druid::Driver>(), Kind::of::<memgraph::Driver>(), Kind::of::<memgraph::RenamedDriver>()]
+});
 
 type Read<T> = for<'a> fn((&'a Client, &'a str, &'a str)) -> BoxFuture<'a, runtime::Result<T>>;
 
@@ -113,7 +115,9 @@ impl Name {
             )));
         };
         let kind = KINDS.iter().find(|kind| kind.answers_to(word)).ok_or_else(|| {
-            Problem::usage(format!("{word:?} is not a kind that rollbook manages; use druid or memgraphcluster"))
+            Problem::usage(format!(
+                "{word:?} is not a kind that rollbook manages; use druid, memgraphcluster or memgraphdbcluster"
+            ))
         })?;
         check_name("the name", name).map_err(Problem::usage)?;
         Ok(Self { kind, name: name.into() })
@@ -159,6 +163,9 @@ mod tests {
             "memgraphclusters.v1alpha1.memgraph.com/g",
         ] {
             assert_eq!(parsed(text).as_deref(), Some("memgraphcluster/g"), "{text}");
+        }
+        for text in ["mgdbc/g", "MemgraphDBCluster g", "memgraphdbclusters.memgraph.com/g"] {
+            assert_eq!(parsed(text).as_deref(), Some("memgraphdbcluster/g"), "{text}");
         }
         for text in ["druids/d", "druid.druid.apache.org/d"] {
             assert_eq!(parsed(text).as_deref(), Some("druid/d"), "{text}");

@@ -91,7 +91,11 @@ async fn operate(args: Args) -> anyhow::Result<()> {
         resync: Duration::from_secs(args.resync_seconds),
         fixed_poll: args.fixed_poll_seconds.map(Duration::from_secs),
     };
-    let mut controllers = vec![Controller::of::<crate::druid::Driver>(), Controller::of::<crate::memgraph::Driver>()];
+    let mut controllers = vec![
+        Controller::of::<crate::druid::Driver>(),
+        Controller::of::<crate::memgraph::Driver>(),
+        Controller::of::<crate::memgraph::RenamedDriver>(),
+    ];
     controllers.retain(|controller| args.databases.iter().any(|name| name == controller.database()));
 
     let bind = async |flag: &str, address: &str| {

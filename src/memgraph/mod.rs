@@ -16,3 +16,6 @@ pub(crate) mod step;
 
 /// Memgraph, as the loop sees it.
 pub(crate) struct Driver;
+
+/// The same for the kind `MemgraphDBCluster`.
+pub(crate) struct RenamedDriver;

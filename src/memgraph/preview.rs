@@ -8,7 +8,7 @@ use kube::ResourceExt;
 use serde_json::Value;
 
 use super::{
-    api::{MemgraphCluster, Switchover},
+    api::{MemgraphCluster, MemgraphDBCluster, Switchover},
     decide::{self, Decisions},
     names::{self, SETS},
     readings::{kubernetes, servers::Servers},
@@ -79,6 +79,19 @@ impl Preview for MemgraphCluster {
         }
         forecast.risks = risks::of_change(&situation, &before, &forecast);
         forecast
+    }
+}
+
+impl Preview for MemgraphDBCluster {
+    const COLUMNS: &'static [&'static str] = MemgraphCluster::COLUMNS;
+
+    fn render(&self) -> Result<Vec<Value>, String> {
+        self.0.render()
+    }
+
+    fn forecast(Situation { wanted, live, surroundings, files, now }: Situation<Self>) -> Forecast {
+        let (wanted, live) = (Arc::unwrap_or_clone(wanted.0), live.map(|live| Arc::unwrap_or_clone(live.0)));
+        MemgraphCluster::forecast(Situation { wanted, live, surroundings, files, now })
     }
 }
 

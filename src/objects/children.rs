@@ -210,6 +210,8 @@ impl Pod {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Workload {
     pub meta: Meta,
+    /// The kind of the controlling owner.
+    pub owner_kind: Option<String>,
     pub generation: i64,
     pub observed_generation: i64,
     /// `spec.replicas`.

@@ -166,6 +166,12 @@ fn workload(kind: Kind, meta: &ObjectMeta, mut template: core::PodTemplateSpec, 
     let annotations: Vec<_> = compared.annotations.iter().map(|key| annotation(meta, key)).collect();
     Workload {
         meta: Meta::of(kind, meta),
+        owner_kind: meta
+            .owner_references
+            .iter()
+            .flatten()
+            .find(|it| it.controller == Some(true))
+            .map(|it| it.kind.clone()),
         generation: meta.generation.unwrap_or(0),
         template: digest(template.to_string()),
         settings: digest(json!([labels, annotations, strategy]).to_string()),

@@ -53,13 +53,25 @@ pub(crate) async fn run<D: Database>(operator: Arc<Operator>, synced: impl Fn())
     let filling = Cell::new(scopes.len());
     // A namespace that cannot be listed keeps no other waiting.
     let serve = async |namespace| {
+        let filled = || (filling.replace(filling.get() - 1) == 1).then(&synced);
+        // A further kind caches the same objects a second time, and most operators never see one.
+        let idles = D::OPTIONAL_PART_OF.is_some() && !D::CONFIRMED.is_empty();
+        if idles {
+            filled();
+            first_resource::<D>(&operator, namespace).await;
+        }
         let controller = start::<D>(operator.clone(), namespace).await;
-        if filling.replace(filling.get() - 1) == 1 {
-            synced();
+        if !idles {
+            filled();
         }
         controller.await;
     };
     futures::future::join_all(scopes.into_iter().map(serve)).await;
+}
+
+async fn first_resource<D: Database>(operator: &Operator, namespace: Option<&str>) {
+    let mut events = watch::events::<Guarded<D>>(D::NAME, &operator.client, namespace, watcher::Config::default());
+    while !matches!(events.next().await, None | Some(watcher::Event::InitApply(_) | watcher::Event::Apply(_))) {}
 }
 
 /// Fills the caches of one namespace, or of all, and returns the controller that runs on them.

@@ -26,6 +26,7 @@ mod memgraph;
 mod memgraph_api;
 mod memgraph_day_two;
 mod memgraph_gates;
+mod memgraph_kinds;
 mod memgraph_members;
 mod memgraph_pod_settings;
 mod memgraph_roll;

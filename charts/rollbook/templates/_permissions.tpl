@@ -23,10 +23,10 @@
   verbs: [list, create, patch]
 {{- if .Values.memgraph.enabled }}
 - apiGroups: [memgraph.com]
-  resources: [memgraphclusters]
+  resources: [memgraphclusters, memgraphdbclusters]
   verbs: [get, list, watch, patch]
 - apiGroups: [memgraph.com]
-  resources: [memgraphclusters/status]
+  resources: [memgraphclusters/status, memgraphdbclusters/status]
   verbs: [patch]
 - apiGroups: [apps]
   resources: [statefulsets]

@@ -3,6 +3,7 @@
 mod checks;
 mod flags;
 mod labels;
+mod renamed;
 mod schema;
 mod status;
 mod types;
@@ -18,6 +19,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::{
     flags::{LiveFlag, default_setting},
+    renamed::MemgraphDBCluster,
     status::*,
     types::*,
 };

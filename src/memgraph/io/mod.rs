@@ -4,6 +4,7 @@ mod act;
 pub(crate) mod client;
 mod database;
 mod dial;
+mod renamed;
 mod secrets;
 mod servers;
 
@@ -108,12 +109,15 @@ impl Database for Driver {
         memory: &mut Memory,
     ) -> Result<Snapshot> {
         let ends_outage = cluster.status.as_ref().is_some_and(|it| it.fenced || it.switchover.is_some());
+        let namesake = if ends_outage { None } else { renamed::namesake(pass, &children).await? };
+        // They are the other resource's, and must not show in this one's status or metrics.
+        let children = if namesake.is_some() { Children::default() } else { children };
         let (around, refusal) = match Surroundings::read(pass, &cluster, &children, memory).await {
             read if cluster.metadata.deletion_timestamp.is_some() => {
                 (read.unwrap_or_default(), Some(Refusal::Deleting))
             }
             Ok(around) => {
-                let foreign = kubernetes::foreign_object(&cluster, &children, &around.claims);
+                let foreign = namesake.or_else(|| kubernetes::foreign_object(&cluster, &children, &around.claims));
                 (around, foreign)
             }
             Err(error) if ends_outage => (Surroundings::default(), Some(Refusal::Unobserved(error.to_string()))),

@@ -163,11 +163,12 @@ impl Meter {
             PROCESS.held_seconds.with_label_values(&[wait.decision, wait.rule]).inc_by(held.as_secs_f64());
         });
         drop(figures);
-        self.key.get_or_insert_with(|| {
-            let key = Key { database, namespace: namespace.into(), name: name.into() };
-            lock(&CLUSTERS).insert(key.clone(), Arc::downgrade(&self.figures));
-            key
-        });
+        let key = self.key.get_or_insert_with(|| Key { database, namespace: namespace.into(), name: name.into() });
+        let mut clusters = lock(&CLUSTERS);
+        // Two kinds of one database can have a resource of one name. The series are those of the one that has pods.
+        if !evidence.figures.is_empty() || !clusters.contains_key(key) {
+            clusters.insert(key.clone(), Arc::downgrade(&self.figures));
+        }
     }
 }
 
