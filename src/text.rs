@@ -20,6 +20,11 @@ pub(crate) fn without_secret_names(message: &str) -> String {
     QUOTED.replace_all(message, "$1 (not shown)").into_owned()
 }
 
+/// Whether YAML 1.1 takes a character for a line break or refuses it, although JSON needs no escape for it.
+pub(crate) fn is_unsafe_in_yaml(character: char) -> bool {
+    matches!(character, '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+}
+
 /// A short hash that is the same in every release, so it may be stored in the cluster.
 pub(crate) fn digest(bytes: impl AsRef<[u8]>) -> String {
     let hash = Sha256::digest(bytes);

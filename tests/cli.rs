@@ -89,6 +89,18 @@ fn scalars_mean_what_they_mean_to_kubectl_in_and_out() {
 }
 
 #[test]
+fn characters_that_yaml_folds_reach_kubectl_unchanged() {
+    for odd in ["\u{85}", " \u{2028} ", "\u{2029}", "\u{feff}", "\u{7f}", "\u{9f}", "\u{ffff}", "\u{1f600}"] {
+        let (mut druid, text) = (as_json(DRUID), format!("a=x{odd}y\nb={odd}\n"));
+        druid["spec"]["common.runtime.properties"] = json!(text);
+        let read = read_by_kubectl(&stdout(rollbook("render -f -", druid.to_string())));
+        assert_eq!(read[0]["data"]["common.runtime.properties"], text);
+    }
+    let broken = DRUID.replace("=derby\n", "=derby\u{85}");
+    assert!(rendered(&broken) == rendered(read_by_kubectl(&broken)[0].to_string()));
+}
+
+#[test]
 fn a_mistake_is_named_and_nothing_is_printed() {
     let graph = |from, to| format!("{DRUID}---\n{}", MEMGRAPH.replace(from, to));
     let cases = [

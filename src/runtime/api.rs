@@ -123,7 +123,7 @@ impl Pass<'_> {
     }
 
     /// A StatefulSet's claim templates are immutable and stay as they are, so nothing is orphaned or
-    /// restarted. A later claim starts at the old size, and grows once it is bound.
+    /// restarted. A later claim starts at the old size, and grows once it is bound. This also lowers a mistyped request.
     pub(crate) async fn grow(&self, claim: &Claim, size: &str) -> Result<()> {
         let patch = json!({ "metadata": { "uid": claim.meta.uid }, "spec": { "resources": { "requests": { "storage": size } } } });
         let params = PatchParams { field_manager: Some(MANAGER.into()), ..PatchParams::default() };

@@ -4,13 +4,26 @@ use std::{collections::HashMap, time::Duration};
 
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference};
 use kube::api::{Patch, PatchParams};
-use serde_json::{Value, json};
+use serde_json::{Value, json, value::RawValue};
 
 use super::{Error, Pass, Result, repeats::Repeats, within};
 use crate::{
     objects::{APPLIED, CONTENTS, Children, Contents, EDITED, Kind, MANAGER, Manifest, Meta, fields, label},
-    text::digest,
+    text::{digest, is_unsafe_in_yaml},
 };
+
+/// A server-side apply of `body`. The API server reads it as YAML, which folds or refuses some
+/// characters that JSON leaves bare.
+pub(crate) fn apply_patch(body: &Value) -> Patch<Box<RawValue>> {
+    let mut text = String::new();
+    for character in body.to_string().chars() {
+        match is_unsafe_in_yaml(character) {
+            true => text += &format!("\\u{:04x}", u32::from(character)),
+            false => text.push(character),
+        }
+    }
+    Patch::Apply(RawValue::from_string(text).expect("only strings hold these characters, so it is still JSON"))
+}
 
 impl Pass<'_> {
     pub(crate) fn owner_reference(&self) -> OwnerReference {
@@ -88,7 +101,7 @@ impl Pass<'_> {
         body["metadata"]["ownerReferences"] = json!([self.owner_reference()]);
         let (api, params) = (self.dynamic(manifest.kind), PatchParams::apply(MANAGER).force());
         let what = format!("apply {:?} {}", manifest.kind, manifest.name);
-        let applied = within(what, api.patch_metadata(&manifest.name, &params, &Patch::Apply(body))).await?;
+        let applied = within(what, api.patch_metadata(&manifest.name, &params, &apply_patch(&body))).await?;
         Ok(Meta::of(manifest.kind, &applied.metadata))
     }
 

@@ -29,6 +29,7 @@ mod watch;
 use std::time::Duration;
 
 pub(crate) use api::{Pass, within};
+pub(crate) use apply::apply_patch;
 pub(crate) use cache::{live as live_children, pods, surroundings, whole};
 pub(crate) use database::{Database, ReadsObject};
 pub(crate) use error::{Error, Result};

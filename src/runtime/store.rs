@@ -12,7 +12,7 @@ use kube::{
 };
 use serde_json::json;
 
-use super::{Database, Error, MANAGER, Pass, Result, Shallow, controller::Guarded, within};
+use super::{Database, Error, MANAGER, Pass, Result, Shallow, apply_patch, controller::Guarded, within};
 
 /// A status is among the API server's costliest writes, and a starting pod changes it several times a second.
 const COMMENTARY_DELAY: Duration = Duration::from_secs(1);
@@ -72,7 +72,7 @@ impl<D: Database> Store<D> {
             "status": status,
         });
         let (api, params) = (pass.api::<Guarded<D>>(), PatchParams::apply(MANAGER).force());
-        let patch = Patch::Apply(body);
+        let patch = apply_patch(&body);
         let store = async {
             match api.patch_status(pass.name, &params, &patch).await {
                 Err(kube::Error::Api(status)) if status.is_not_found() => Ok(None),

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use serde_saphyr::options::DuplicateKeyPolicy;
 
-use crate::runtime::Shallow;
+use crate::{runtime::Shallow, text::is_unsafe_in_yaml};
 
 /// Every object in a file, with lists taken apart.
 pub(super) fn documents(bytes: &[u8]) -> Result<Vec<Value>, String> {
@@ -42,6 +42,8 @@ fn yaml(text: &str) -> Result<Vec<Value>, String> {
     }
     // kubectl reads by lines, and ends the last one. That shows in a final block of text.
     let ended = if text.ends_with('\n') { "" } else { "\n" };
+    // In YAML 1.1 this character ends a line.
+    let text = text.replace('\u{85}', "\n");
     serde_saphyr::from_multiple_with_options(&format!("{text}{ended}"), options)
         .map_err(|error| format!("invalid YAML: {error}"))
 }
@@ -92,7 +94,7 @@ pub(in crate::cli) fn write(object: &Value) -> Result<String, serde_yaml::Error>
 
 fn marked(value: &Value, mark: &str) -> Value {
     let text = |text: &str| {
-        if is_ambiguous(text) { format!("{text}{mark}") } else { text.into() }
+        if is_ambiguous(text) || text.contains(is_unsafe_in_yaml) { format!("{text}{mark}") } else { text.into() }
     };
     match value {
         Value::String(string) => text(string).into(),
