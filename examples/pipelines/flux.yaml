@@ -1,4 +1,7 @@
 # Flux reads observedGeneration and the conditions Reconciling, Stalled and Ready by itself.
+#
+# Start kustomize-controller with --feature-gates=CancelHealthCheckOnNewRevision=true, so that a new
+# push cancels the wait. Otherwise a fix queues behind a stuck rollout until the timeout below.
 apiVersion: kustomize.toolkit.fluxcd.io/v1
 kind: Kustomization
 metadata:

@@ -9,9 +9,10 @@ on:
     paths: [deploy/**]
 permissions:
   contents: read
-# A second push would supersede the first one's rollout, so it queues.
+# A fix must not queue behind the wait for a broken rollout. Cancelling a wait changes nothing in the cluster.
 concurrency:
   group: databases-${{ github.ref }}
+  cancel-in-progress: true
 jobs:
   deploy:
     runs-on: self-hosted
@@ -32,4 +33,4 @@ jobs:
         if: github.event_name == 'push'
         run: |
           kubectl apply -n databases -f deploy/
-          rollbook wait -n databases -f deploy/ --verified --timeout 1h
+          exec rollbook wait -n databases -f deploy/ --verified --timeout 1h
