@@ -19,6 +19,7 @@ use tokio::time::{Instant, sleep_until, timeout};
 use super::{
     exit::Problem,
     kinds::{Name, check_name},
+    proxy,
 };
 use crate::{
     lifecycle::Status,
@@ -69,7 +70,7 @@ impl Args {
         Ok(Cluster {
             namespace: self.namespace.clone().unwrap_or(config.default_namespace.clone()),
             server: config.cluster_url.to_string(),
-            client: Client::try_from(config)
+            client: proxy::client(config)
                 .map_err(|error| Problem::cluster(format!("cannot use the kubeconfig: {error}")))?,
         })
     }
@@ -85,9 +86,12 @@ pub(super) async fn config(file: Option<&Path>, context: Option<String>, at_home
     let mut config = if !named && set("KUBERNETES_SERVICE_HOST") {
         Config::incluster().map_err(|error| format!("cannot use the pod's service account: {error}"))?
     } else {
-        let file = file.map_or_else(Kubeconfig::read, Kubeconfig::read_from).map_err(first_line)?;
+        let mut file = file.map_or_else(Kubeconfig::read, Kubeconfig::read_from).map_err(first_line)?;
+        let own_proxy = proxy::take(&mut file, context.as_deref());
         let options = KubeConfigOptions { context, ..KubeConfigOptions::default() };
-        Config::from_custom_kubeconfig(file, &options).await.map_err(first_line)?
+        let mut config = Config::from_custom_kubeconfig(file, &options).await.map_err(first_line)?;
+        config.proxy_url = proxy::choose(own_proxy, &config.cluster_url, |name| std::env::var(name).ok())?;
+        config
     };
     // A retried delete could land long after the check that allowed it.
     config.default_retry = false;

@@ -8,6 +8,7 @@ mod kinds;
 mod manifest;
 mod output;
 mod plan;
+mod proxy;
 mod references;
 mod rehearse;
 mod render;

@@ -83,7 +83,7 @@ async fn operate(args: Args) -> anyhow::Result<()> {
     let config = super::cluster::config(None, None, false).await;
     let config = config.map_err(|cause| anyhow::anyhow!("cannot find a cluster; check KUBECONFIG: {cause}"))?;
     let server = config.cluster_url.to_string();
-    let client = kube::Client::try_from(config).context("cannot use the kubeconfig")?;
+    let client = super::proxy::client(config).context("cannot use the kubeconfig")?;
     let settings = Settings {
         namespaces: args.watch_namespace.0,
         denied_namespaces: args.deny_list.0,
