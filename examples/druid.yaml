@@ -14,6 +14,9 @@ spec:
   services:
     - spec:
         clusterIP: None
+  env:
+    # Since Druid 33 a pod announces its host name, which peers cannot resolve for a Deployment's pod.
+    - {name: DRUID_SET_HOST_IP, value: "1"}
   securityContext:
     runAsUser: 1000
     runAsGroup: 1000
