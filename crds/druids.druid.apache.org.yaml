@@ -69,7 +69,6 @@ spec:
                                     type: boolean
                                 required:
                                 - key
-                                - name
                                 type: object
                               fieldRef:
                                 properties:
@@ -102,7 +101,6 @@ spec:
                                     type: boolean
                                 required:
                                 - key
-                                - name
                                 type: object
                             type: object
                         required:
@@ -119,8 +117,6 @@ spec:
                                 type: string
                               optional:
                                 type: boolean
-                            required:
-                            - name
                             type: object
                           prefix:
                             type: string
@@ -130,8 +126,6 @@ spec:
                                 type: string
                               optional:
                                 type: boolean
-                            required:
-                            - name
                             type: object
                         type: object
                       nullable: true
@@ -673,8 +667,6 @@ spec:
                         description: The resource's own if absent. Another needs `--allow-cross-namespace-references`.
                         nullable: true
                         type: string
-                    required:
-                    - name
                     type: object
                   type:
                     description: '`basic-auth`.'
@@ -775,11 +767,8 @@ spec:
                 nullable: true
                 properties:
                   spec:
-                    properties:
-                      properties:
-                        default: ''
-                        type: string
-                    type: object
+                    description: A map with the one key `properties`.
+                    x-kubernetes-preserve-unknown-fields: true
                   type:
                     description: '`default`.'
                     type: string
@@ -847,7 +836,6 @@ spec:
                               type: boolean
                           required:
                           - key
-                          - name
                           type: object
                         fieldRef:
                           properties:
@@ -880,7 +868,6 @@ spec:
                               type: boolean
                           required:
                           - key
-                          - name
                           type: object
                       type: object
                   required:
@@ -897,8 +884,6 @@ spec:
                           type: string
                         optional:
                           type: boolean
-                      required:
-                      - name
                       type: object
                     prefix:
                       type: string
@@ -908,8 +893,6 @@ spec:
                           type: string
                         optional:
                           type: boolean
-                      required:
-                      - name
                       type: object
                   type: object
                 nullable: true
@@ -968,8 +951,6 @@ spec:
                   properties:
                     name:
                       type: string
-                  required:
-                  - name
                   type: object
                 nullable: true
                 type: array
@@ -1059,11 +1040,8 @@ spec:
                 nullable: true
                 properties:
                   spec:
-                    properties:
-                      properties:
-                        default: ''
-                        type: string
-                    type: object
+                    description: A map with the one key `properties`.
+                    x-kubernetes-preserve-unknown-fields: true
                   type:
                     description: '`default`.'
                     type: string
@@ -1132,7 +1110,6 @@ spec:
                                           type: boolean
                                       required:
                                       - key
-                                      - name
                                       type: object
                                     fieldRef:
                                       properties:
@@ -1165,7 +1142,6 @@ spec:
                                           type: boolean
                                       required:
                                       - key
-                                      - name
                                       type: object
                                   type: object
                               required:
@@ -1182,8 +1158,6 @@ spec:
                                       type: string
                                     optional:
                                       type: boolean
-                                  required:
-                                  - name
                                   type: object
                                 prefix:
                                   type: string
@@ -1193,8 +1167,6 @@ spec:
                                       type: string
                                     optional:
                                       type: boolean
-                                  required:
-                                  - name
                                   type: object
                               type: object
                             nullable: true
@@ -1846,7 +1818,6 @@ spec:
                                     type: boolean
                                 required:
                                 - key
-                                - name
                                 type: object
                               fieldRef:
                                 properties:
@@ -1879,7 +1850,6 @@ spec:
                                     type: boolean
                                 required:
                                 - key
-                                - name
                                 type: object
                             type: object
                         required:
@@ -1896,8 +1866,6 @@ spec:
                                 type: string
                               optional:
                                 type: boolean
-                            required:
-                            - name
                             type: object
                           prefix:
                             type: string
@@ -1907,8 +1875,6 @@ spec:
                                 type: string
                               optional:
                                 type: boolean
-                            required:
-                            - name
                             type: object
                         type: object
                       nullable: true
@@ -2248,8 +2214,6 @@ spec:
                         properties:
                           name:
                             type: string
-                        required:
-                        - name
                         type: object
                       nullable: true
                       type: array
@@ -2557,13 +2521,11 @@ spec:
                     maxSurge:
                       description: Deployments only.
                       format: int32
-                      minimum: 0.0
                       nullable: true
                       type: integer
                     maxUnavailable:
                       description: Deployments only.
                       format: int32
-                      minimum: 0.0
                       nullable: true
                       type: integer
                     nodeConfigMountPath:
@@ -2647,6 +2609,13 @@ spec:
                                 type: object
                               resources:
                                 properties:
+                                  claims:
+                                    items:
+                                      properties:
+                                        name:
+                                          type: string
+                                      type: object
+                                    type: array
                                   limits:
                                     additionalProperties:
                                       x-kubernetes-int-or-string: true
@@ -3246,7 +3215,9 @@ spec:
                           type: string
                       type: object
                     volumeClaimTemplates:
-                      description: StatefulSets only. A group's follow the cluster's. After creation only the size may grow.
+                      description: |-
+                        StatefulSets only. A group's follow the cluster's. An edit of size, labels, annotations or
+                        `volumeAttributesClassName` is patched into the claims.
                       items:
                         properties:
                           apiVersion:
@@ -3306,6 +3277,13 @@ spec:
                                 type: object
                               resources:
                                 properties:
+                                  claims:
+                                    items:
+                                      properties:
+                                        name:
+                                          type: string
+                                      type: object
+                                    type: array
                                   limits:
                                     additionalProperties:
                                       x-kubernetes-int-or-string: true
@@ -3441,8 +3419,6 @@ spec:
                                 properties:
                                   name:
                                     type: string
-                                required:
-                                - name
                                 type: object
                               user:
                                 type: string
@@ -3459,8 +3435,6 @@ spec:
                                 properties:
                                   name:
                                     type: string
-                                required:
-                                - name
                                 type: object
                               volumeID:
                                 type: string
@@ -3491,8 +3465,6 @@ spec:
                                 type: string
                               optional:
                                 type: boolean
-                            required:
-                            - name
                             type: object
                           csi:
                             properties:
@@ -3504,8 +3476,6 @@ spec:
                                 properties:
                                   name:
                                     type: string
-                                required:
-                                - name
                                 type: object
                               readOnly:
                                 type: boolean
@@ -3620,6 +3590,13 @@ spec:
                                         type: object
                                       resources:
                                         properties:
+                                          claims:
+                                            items:
+                                              properties:
+                                                name:
+                                                  type: string
+                                              type: object
+                                            type: array
                                           limits:
                                             additionalProperties:
                                               x-kubernetes-int-or-string: true
@@ -3699,8 +3676,6 @@ spec:
                                 properties:
                                   name:
                                     type: string
-                                required:
-                                - name
                                 type: object
                             required:
                             - driver
@@ -3792,8 +3767,6 @@ spec:
                                 properties:
                                   name:
                                     type: string
-                                required:
-                                - name
                                 type: object
                               targetPortal:
                                 type: string
@@ -3910,8 +3883,6 @@ spec:
                                           type: string
                                         optional:
                                           type: boolean
-                                      required:
-                                      - name
                                       type: object
                                     downwardAPI:
                                       properties:
@@ -3970,8 +3941,6 @@ spec:
                                           type: string
                                         optional:
                                           type: boolean
-                                      required:
-                                      - name
                                       type: object
                                     serviceAccountToken:
                                       properties:
@@ -4026,8 +3995,6 @@ spec:
                                 properties:
                                   name:
                                     type: string
-                                required:
-                                - name
                                 type: object
                               user:
                                 type: string
@@ -4049,8 +4016,6 @@ spec:
                                 properties:
                                   name:
                                     type: string
-                                required:
-                                - name
                                 type: object
                               sslEnabled:
                                 type: boolean
@@ -4102,8 +4067,6 @@ spec:
                                 properties:
                                   name:
                                     type: string
-                                required:
-                                - name
                                 type: object
                               volumeName:
                                 type: string
@@ -4461,6 +4424,10 @@ spec:
                   type: object
                 nullable: true
                 type: array
+              skipBuildVerification:
+                description: Rollouts succeed without asking Druid for its builds, and are marked as unverified.
+                nullable: true
+                type: boolean
               startScript:
                 default: /druid.sh
                 description: The main container's command. Its one argument is the node type.
@@ -4555,8 +4522,6 @@ spec:
                         description: The resource's own if absent. Another needs `--allow-cross-namespace-references`.
                         nullable: true
                         type: string
-                    required:
-                    - name
                     type: object
                   serverName:
                     description: The name on the servers' certificates. If absent, the pod's address or any of its DNS names will do.
@@ -4600,7 +4565,9 @@ spec:
                     type: string
                 type: object
               volumeClaimTemplates:
-                description: StatefulSets only. A group's follow the cluster's. After creation only the size may grow.
+                description: |-
+                  StatefulSets only. A group's follow the cluster's. An edit of size, labels, annotations or
+                  `volumeAttributesClassName` is patched into the claims.
                 items:
                   properties:
                     apiVersion:
@@ -4660,6 +4627,13 @@ spec:
                           type: object
                         resources:
                           properties:
+                            claims:
+                              items:
+                                properties:
+                                  name:
+                                    type: string
+                                type: object
+                              type: array
                             limits:
                               additionalProperties:
                                 x-kubernetes-int-or-string: true
@@ -4795,8 +4769,6 @@ spec:
                           properties:
                             name:
                               type: string
-                          required:
-                          - name
                           type: object
                         user:
                           type: string
@@ -4813,8 +4785,6 @@ spec:
                           properties:
                             name:
                               type: string
-                          required:
-                          - name
                           type: object
                         volumeID:
                           type: string
@@ -4845,8 +4815,6 @@ spec:
                           type: string
                         optional:
                           type: boolean
-                      required:
-                      - name
                       type: object
                     csi:
                       properties:
@@ -4858,8 +4826,6 @@ spec:
                           properties:
                             name:
                               type: string
-                          required:
-                          - name
                           type: object
                         readOnly:
                           type: boolean
@@ -4974,6 +4940,13 @@ spec:
                                   type: object
                                 resources:
                                   properties:
+                                    claims:
+                                      items:
+                                        properties:
+                                          name:
+                                            type: string
+                                        type: object
+                                      type: array
                                     limits:
                                       additionalProperties:
                                         x-kubernetes-int-or-string: true
@@ -5053,8 +5026,6 @@ spec:
                           properties:
                             name:
                               type: string
-                          required:
-                          - name
                           type: object
                       required:
                       - driver
@@ -5146,8 +5117,6 @@ spec:
                           properties:
                             name:
                               type: string
-                          required:
-                          - name
                           type: object
                         targetPortal:
                           type: string
@@ -5264,8 +5233,6 @@ spec:
                                     type: string
                                   optional:
                                     type: boolean
-                                required:
-                                - name
                                 type: object
                               downwardAPI:
                                 properties:
@@ -5324,8 +5291,6 @@ spec:
                                     type: string
                                   optional:
                                     type: boolean
-                                required:
-                                - name
                                 type: object
                               serviceAccountToken:
                                 properties:
@@ -5380,8 +5345,6 @@ spec:
                           properties:
                             name:
                               type: string
-                          required:
-                          - name
                           type: object
                         user:
                           type: string
@@ -5403,8 +5366,6 @@ spec:
                           properties:
                             name:
                               type: string
-                          required:
-                          - name
                           type: object
                         sslEnabled:
                           type: boolean
@@ -5456,8 +5417,6 @@ spec:
                           properties:
                             name:
                               type: string
-                          required:
-                          - name
                           type: object
                         volumeName:
                           type: string
@@ -5493,11 +5452,8 @@ spec:
                 nullable: true
                 properties:
                   spec:
-                    properties:
-                      properties:
-                        default: ''
-                        type: string
-                    type: object
+                    description: A map with the one key `properties`.
+                    x-kubernetes-preserve-unknown-fields: true
                   type:
                     description: '`default`.'
                     type: string

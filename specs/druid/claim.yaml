@@ -48,8 +48,10 @@ facts:
       fresh: They were set less than `orphan_grace` ago.
       expired: They were set earlier.
   size:
-    doc: How the claim's request compares with the size in the spec.
-    values: [enough, too_small]
+    doc: How the claim compares with the size in the spec.
+    values:
+      enough: The volume has that size, the claim asks for it, or the claim is not bound.
+      too_small: The volume is smaller, and the claim asks for another size. That may be a larger one, typed by mistake.
 
 texts:
   name: The claim's name.
@@ -58,7 +60,7 @@ texts:
 outcomes:
   keep: {doc: Leave the claim., postpones: [grow, label, unlabel, confirm, delete]}
   grow:
-    doc: Raise the claim's request. No pod restarts.
+    doc: Ask for the size in the spec. No pod restarts.
     acts_on: cluster
     properties: {disruptive: no, live_read: no}
   label:

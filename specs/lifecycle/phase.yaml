@@ -51,6 +51,10 @@ facts:
     doc: What the builds amount to.
     outcome_of: lifecycle/verification
     values: [not_required, no_pods, verified, agreed, pending, expectation_missing, refused, mismatch, disagreement]
+  opted_out:
+    doc: spec.skipBuildVerification, for a Druid that the operator cannot call.
+    values: [yes, no]
+    usually: no
   deadline:
     doc: spec.progressDeadlineSeconds, counted from the last updated pod or fall in replication lag.
     values:
@@ -125,6 +129,10 @@ outcomes:
         doc: Every pod is updated. The change did not call for a check of the builds.
         help: Go on with the pipeline. Set expectedBuildRevision to have the build verified as well.
         because: {verification: not_required}
+      BuildUnverified:
+        doc: Every pod is updated. No build was checked, because the spec has skipBuildVerification.
+        help: Check the build in another way. `rollbook wait --verified` refuses this rollout.
+        because: {verification: not_required, opted_out: yes}
       NoPods:
         doc: The spec asks for no pod, so no build was checked.
         help: Go on with the pipeline. The rollout that adds pods checks their builds.

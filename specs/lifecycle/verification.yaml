@@ -27,6 +27,10 @@ facts:
   expectation:
     doc: Whether expectedBuildRevision is set, for the cluster or for a node group.
     values: [set, unset]
+  opted_out:
+    doc: spec.skipBuildVerification, for a Druid that the operator cannot call.
+    values: [yes, no]
+    usually: no
   pods:
     doc: Whether the spec asks for any pod.
     values: [some, none]
@@ -72,9 +76,9 @@ outcomes:
 
 invariants:
   only-a-plain-spec-change-goes-unchecked:
-    doc: Image and manual rollouts are checked, as is whatever supersedes them and whatever expects a build.
+    doc: Image and manual rollouts are checked, as is whatever supersedes them and whatever expects a build, unless the spec opts out.
     outcome: not_required
-    requires: {trigger: SpecChange, inherited: no, expectation: unset}
+    requires: [{trigger: SpecChange, inherited: no, expectation: unset}, {opted_out: yes}]
   no-pods-means-no-pods:
     doc: Otherwise this outcome would be a way round the check.
     outcome: no_pods
@@ -104,7 +108,7 @@ invariants:
   the-expected-build-is-verified:
     doc: A cluster that runs what was asked for is never held back.
     when:
-      {expectation: set, pods: some, builds: read, proven: {min: 1}, unproven: 0, wrong: 0, vague: 0, silent: 0, split: 0}
+      {opted_out: no, expectation: set, pods: some, builds: read, proven: {min: 1}, unproven: 0, wrong: 0, vague: 0, silent: 0, split: 0}
     always: verified
   a-replaced-pod-gets-time-to-go:
     doc: A few wrong reports may be left over from replaced pods. All of them cannot be.

@@ -17,13 +17,13 @@ facts:
     doc: The coordinator settings in the spec against the live ones.
     values: [match, differ, unknown]
   claims_too_small:
-    doc: A declared pod's claim asks for less than the spec.
+    doc: A declared pod's volume is smaller than the spec says, and its claim asks for another size.
     values: [yes, no]
   claims_infeasible:
     doc: The storage driver has given up on growing one.
     values: [yes, no]
   claims_growing:
-    doc: One asks for enough, and has less so far.
+    doc: One asks for the spec's size, and has less so far.
     values: [yes, no]
   claims_unbound:
     doc: One is not bound yet, so its size is unknown.
@@ -75,7 +75,7 @@ outcomes:
     acts_on: cluster
     properties: {disruptive: no}
   grow:
-    doc: Ask for more space on the claims that are too small.
+    doc: Ask for the spec's size on the claims that are too small.
     acts_on: cluster
     properties: {disruptive: no, live_read: no}
 

@@ -20,7 +20,7 @@ members:
         close: A Druid group's turn is recorded as over, or its brake is set or lifted.
         pod: A pod is marked for eviction, a Memgraph replica is sent a commit, or a Druid pod is drained, deleted or removed.
         configure: Druid's dynamic configuration is posted.
-        claim: A Druid claim is grown, marked or deleted.
+        claim: A Druid claim is grown, edited, marked or deleted.
     disruptive:
       doc: The step can take a pod, a member or writes away.
       values: [yes, no]

@@ -37,6 +37,7 @@ pub(super) struct Kind {
     pub render: fn(&Value) -> Result<Vec<Value>, String>,
     pub config_maps: fn(&Value) -> Vec<(String, String)>,
     pub inputs: fn(&Value, Files) -> Option<String>,
+    pub respell: fn(&mut Value),
     pub forecast: fn(Situation<Value>) -> Result<Forecast, String>,
     pub rehearse: fn(Inheritance<Value>) -> Option<Rehearsal>,
 }
@@ -58,6 +59,7 @@ impl Kind {
             render: |resource| D::Resource::render(&decode(resource)?),
             config_maps: |resource| decode(resource).map(|it| D::Resource::config_maps(&it)).unwrap_or_default(),
             inputs: |resource, files| D::Resource::inputs(decode(resource).ok()?, files),
+            respell: D::Resource::respell,
             forecast: |situation| {
                 Ok(D::Resource::forecast(Situation {
                     wanted: decode(&situation.wanted)?,

@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::{
     FINALIZER,
-    api::{Druid, Map, NodeType},
+    api::{Druid, Map, NodeType, spelling},
     facts,
     record::Record,
     render::{self, Fitted, Fixed, TYPE_LABEL, requested_size},
@@ -125,8 +125,10 @@ fn group(druid: &Druid, spec: &render::Group, objects: &Fitted, common: &[&Manif
 
     let strategy = druid.spec.middle_manager_drain_strategy.as_ref();
     let strategy = strategy.filter(|_| group.node_type.kind() == NodeType::MiddleManager);
-    group.wanted =
-        Wanted { ready_timeout: strategy.and_then(|it| it.pod_ready_timeout().ok()), ..wanted(spec, objects) };
+    group.wanted = Wanted {
+        ready_timeout: strategy.and_then(|it| it.pod_ready_timeout().ok()),
+        ..wanted(spec, objects, group.record.as_ref())
+    };
     group.wanted.forbids_eviction = spec.forbids_eviction(group.size());
     group
 }
@@ -184,7 +186,14 @@ fn is_member(pod: &Pod, workload: &Workload) -> bool {
     }
 }
 
-fn wanted(group: &render::Group, objects: &Fitted) -> Wanted {
+/// The first release recorded the digest of a template as it was spelt. That one stands while the template does.
+fn template_digest(template: &serde_json::Value, record: Option<&Record>) -> String {
+    let respelt = digest(spelling::of_template(template.clone()).to_string());
+    let recorded = record.map(|record| &record.rendered);
+    recorded.filter(|it| **it != respelt && **it == digest(template.to_string())).cloned().unwrap_or(respelt)
+}
+
+fn wanted(group: &render::Group, objects: &Fitted, record: Option<&Record>) -> Wanted {
     let (meta, spec) = (&objects.workload["metadata"], &objects.workload["spec"]);
     let strategy = &spec["updateStrategy"];
     let values = |map: &str| Vec::from_iter(meta[map].as_object().into_iter().flatten().map(|(_, value)| value));
@@ -195,7 +204,7 @@ fn wanted(group: &render::Group, objects: &Fitted) -> Wanted {
     let sidecars = group.appended(|level| &level.additional_container);
     let sidecars = sidecars.map(|it| (it.container_name.clone(), it.image.clone()));
     Wanted {
-        template: digest(spec["template"].to_string()),
+        template: template_digest(&spec["template"], record),
         settings: digest(json!([meta["labels"], meta["annotations"], strategy, spec["strategy"]]).to_string()),
         image: group.image().into(),
         images: [(group.name.clone(), group.image().into())].into_iter().chain(sidecars).collect(),
@@ -208,6 +217,7 @@ fn wanted(group: &render::Group, objects: &Fitted) -> Wanted {
         forbids_eviction: false,
         ready_timeout: None,
         template_sizes: templates.filter_map(|it| Some((it.name_any(), requested_size(it)?.into()))).collect(),
+        claim_settings: objects.claim_settings.clone(),
         named_claims: volumes.map(|source| (source.claim_name.clone(), None)).chain(standalone).collect(),
     }
 }
@@ -264,4 +274,18 @@ pub(super) fn referenced_namespaces(druid: &Druid) -> impl Iterator<Item = (Stri
     maps.map(|(index, map)| (format!("extraCommonConfig[{index}]"), &map.namespace))
         .chain(spec.auth.iter().map(|auth| ("auth.secretRef".into(), &auth.secret_ref.namespace)))
         .chain(spec.tls.iter().map(|tls| ("tls.caSecretRef".into(), &tls.ca_secret_ref.namespace)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_template_that_the_first_release_recorded_is_current_until_it_changes() {
+        let template = |cpu: &str| json!({ "resources": { "limits": { "cpu": cpu } } });
+        let record = Record { rendered: digest(template("1").to_string()), ..Record::default() };
+        assert_eq!(template_digest(&template("1"), Some(&record)), record.rendered);
+        assert_ne!(template_digest(&template("2"), Some(&record)), record.rendered);
+        assert_eq!(template_digest(&template("1"), None), template_digest(&template("1000m"), None));
+    }
 }

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::{
     lifecycle::{Builds, Condition, Evidence, MemberStatus, WorkloadFigures, Workloads},
-    objects::{Kind, Meta},
+    objects::{Kind, Meta, claims_differ},
     rules::druid::roll::{Health, Member, Rollout, Template},
 };
 
@@ -76,6 +76,7 @@ pub(super) fn conditions(snapshot: &Snapshot, decisions: &Decisions) -> Vec<Cond
                 format!("Kubernetes fixes these at creation, so the live values stay: {}.", kept.join(", ")),
             ),
         },
+        claims_differ(&facts::claims::differences(cluster)),
         match risks.is_empty() {
             true => Condition::new(
                 "DisruptionRisk",
@@ -158,6 +159,7 @@ pub(super) fn evidence(snapshot: &Snapshot, decisions: &Decisions) -> Evidence {
         force_redeploy_token: spec.force_redeploy_token.clone(),
         expected_build_revision: spec.shared.expected_build_revision.clone(),
         groups_expect_builds: spec.nodes.values().any(|node| given(&node.shared.expected_build_revision).is_some()),
+        skips_build_check: spec.skip_build_verification == Some(true),
         progress_deadline_seconds: spec.progress_deadline_seconds.into(),
         workloads: decisions.workloads,
         drift: cluster.groups.iter().find_map(facts::drift),

@@ -13,7 +13,7 @@ use super::{
     render::Fitted,
     reports::Reports,
 };
-use crate::objects::{Children, Claim, Kind, Manifest, Meta, Pod, Workload};
+use crate::objects::{Children, Claim, ClaimSettings, Kind, Manifest, Meta, Pod, Workload};
 
 pub(crate) struct Snapshot {
     pub resource: Arc<Druid>,
@@ -138,6 +138,21 @@ pub(crate) struct Wanted {
     pub template_sizes: Map,
     /// The claims that the group names, with the sizes of those that it also defines.
     pub named_claims: BTreeMap<String, Option<String>>,
+    pub claim_settings: BTreeMap<ClaimSource, WantedSettings>,
+}
+
+/// The name of a claim template, or of a claim that stands alone.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum ClaimSource {
+    Template(String),
+    Alone(String),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct WantedSettings {
+    pub wanted: ClaimSettings,
+    /// Those of the live StatefulSet's template, which never changes.
+    pub at_creation: Option<ClaimSettings>,
 }
 
 #[derive(Clone, Debug)]

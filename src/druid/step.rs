@@ -8,7 +8,10 @@ use crate::{
     pass::Step,
     rules::{
         Verdict,
-        druid::{brake, claim, configure, finalizer, gate, mark, pod, prune, roll, turn, undo, workload as upkeep},
+        druid::{
+            brake, claim, claim_settings, configure, finalizer, gate, mark, pod, prune, roll, turn, undo,
+            workload as upkeep,
+        },
         runtime::agenda::Work,
     },
 };
@@ -42,6 +45,9 @@ pub(crate) enum Action {
     /// Also names the pod that answered for the leader.
     Configure(configure::Post, Dynamic, String),
     Grow(claim::Grow, Arc<Claim>, String),
+    /// These hold a merge patch.
+    SetClaimMetadata(claim_settings::SetMetadata, Arc<Claim>, serde_json::Value),
+    SetClaimClass(claim_settings::SetClass, Arc<Claim>, serde_json::Value),
     Mark(claim::Label, Arc<Claim>),
     Unmark(claim::Unlabel, Arc<Claim>),
     Confirm(claim::Confirm),
@@ -89,6 +95,7 @@ impl Action {
             Self::Confirm(_) | Self::DeleteClaim(..) => (Work::Claim, DELETE, "DeleteFailed"),
             Self::Configure(..) => (Work::Configure, CONFIGURE, "DynamicConfigFailed"),
             Self::Grow(..) => (Work::Claim, GROW, "VolumeGrowthFailed"),
+            Self::SetClaimMetadata(..) | Self::SetClaimClass(..) => (Work::Claim, UPDATE, "ClaimUpdateFailed"),
             Self::Mark(..) | Self::Unmark(..) => (Work::Claim, UPDATE, "UpdateFailed"),
             Self::AddFinalizer(_) | Self::RemoveFinalizer(_) => (Work::Finalizer, UPDATE, "UpdateFailed"),
         };

@@ -20,6 +20,8 @@ use crate::{
 };
 
 const HISTORY: usize = 10;
+/// The reason of a success whose spec opted out of the check of builds.
+pub(crate) const UNVERIFIED: &str = "BuildUnverified";
 
 /// What the loop knows of a pass, beside the database's evidence.
 #[derive(Clone, Debug, PartialEq)]
@@ -131,7 +133,8 @@ fn successor(previous: Option<&Lifecycle>) -> Lifecycle {
         return Lifecycle { rollout: 1, ..Lifecycle::default() };
     };
     let was_due = previous.trigger != Trigger::SpecChange || previous.inherits_build_check;
-    let was_checked = previous.phase == Phase::Succeeded && previous.total_pods > 0;
+    let was_checked =
+        previous.phase == Phase::Succeeded && previous.total_pods > 0 && previous.reason_code != UNVERIFIED;
     let past = std::iter::once(PastRollout::from(previous)).chain(previous.history.iter().cloned());
     Lifecycle {
         rollout: previous.rollout.saturating_add(1),
@@ -214,6 +217,7 @@ fn facts(
         login,
         drift: if evidence.lasting_drift().is_some() { phase::Drift::Found } else { phase::Drift::None },
         difference: evidence.drift.clone().unwrap_or_default(),
+        opted_out: evidence.skips_build_check.into(),
         verification: (&check.outcome).into(),
         deadline,
         problem: evidence.invalid_spec.as_ref().or(failure).cloned().unwrap_or_default(),

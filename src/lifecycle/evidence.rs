@@ -18,6 +18,8 @@ pub(crate) struct Evidence {
     pub expected_build_revision: Option<String>,
     /// Some node group has an expectation of its own.
     pub groups_expect_builds: bool,
+    /// The spec says not to ask the database for its builds.
+    pub skips_build_check: bool,
     pub progress_deadline_seconds: i64,
     /// The Unix second until which a pod that the rollout waits for may take to stop. The deadline counts from then.
     pub stopping_until: Option<i64>,

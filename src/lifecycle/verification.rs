@@ -29,6 +29,7 @@ pub(super) fn check(current: &Lifecycle, evidence: &Evidence, settled: Settled) 
             Trigger::ManualRollout => rules::Trigger::ManualRollout,
         },
         inherited: current.inherits_build_check.into(),
+        opted_out: evidence.skips_build_check.into(),
         expectation: if expects { Expectation::Set } else { Expectation::Unset },
         pods: if evidence.total_pods == 0 && pods.is_empty() { Pods::None } else { Pods::Some },
         builds,

@@ -75,6 +75,7 @@ pub(super) fn plan(snapshot: &Snapshot) -> Plan<MemgraphClusterStatus, Action> {
         report::drainable(&decisions),
         report::expiring(seen, &status),
         report::features_off(snapshot, &status),
+        crate::objects::claims_differ(&super::readings::kubernetes::excess(&snapshot.resource, &snapshot.children)),
     ];
     let held = decisions.downgrade == Downgrade::Held;
     let steps = steps(decisions, snapshot.refusal.is_some());

@@ -53,6 +53,7 @@ impl Preview for MemgraphCluster {
         if forecast.evidence.invalid_spec.is_some() || children.workloads.is_empty() {
             return forecast;
         }
+        forecast.notes.extend(kubernetes::excess(wanted, children));
 
         let maps = kubernetes::manifests(wanted, children, &layout(wanted, children));
         let mut all = kubernetes::observation(wanted, children, &maps);

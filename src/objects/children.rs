@@ -14,7 +14,7 @@ use k8s_openapi::{
 };
 use kube::core::ApiResource;
 
-use super::{APPLIED, Contents, MANAGER, Marks, STANDS_IN_FOR, fields};
+use super::{APPLIED, ClaimSettings, Contents, MANAGER, Marks, STANDS_IN_FOR, fields};
 use crate::text::digest;
 
 /// The annotation in which a workload that is written whole, not applied, carries its state.
@@ -258,6 +258,14 @@ pub(crate) struct Claim {
     pub resize_infeasible: bool,
     /// When it was marked for deletion, in Unix seconds.
     pub marked: Option<i64>,
+    /// The keys of its labels and annotations, and its class of attributes.
+    pub settings: ClaimSettings,
+    /// What the operator last gave it.
+    pub given: Option<ClaimSettings>,
+    /// The volume has taken on some class of attributes.
+    pub class_in_effect: bool,
+    /// `Pending` or `Infeasible`, if the volume is not taking on the claim's class.
+    pub class_trouble: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -1,6 +1,7 @@
 //! Kubernetes objects as plain data: those that a cluster has, and those that it should have.
 
 mod children;
+mod claim_settings;
 mod claims;
 pub(crate) mod compare;
 mod contents;
@@ -14,6 +15,7 @@ use kube::api::ObjectMeta;
 
 pub(crate) use self::{
     children::*,
+    claim_settings::*,
     claims::*,
     contents::*,
     images::{is_downgrade, tag_version, version},

@@ -13,7 +13,7 @@ use kube::core::PartialObjectMeta;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Marks, children::*};
+use super::{ClaimSettings, Marks, children::*};
 use crate::text::{digest, without_secret_names};
 
 /// An API object that can be cut down to a [`Child`].
@@ -231,11 +231,16 @@ impl Project for Deployment {
 
 impl Project for PersistentVolumeClaim {
     fn project(self, kind: Kind) -> Child {
+        let (settings, given) = (ClaimSettings::outline(&self), ClaimSettings::given(&self));
         let status = self.status.unwrap_or_default();
         let requests = self.spec.and_then(|spec| spec.resources?.requests);
         let resize = status.allocated_resource_statuses.as_ref().and_then(|all| all.get("storage"));
         Child::Claim(Arc::new(Claim {
             meta: Meta::of(kind, &self.metadata),
+            settings,
+            given,
+            class_in_effect: status.current_volume_attributes_class_name.is_some_and(|name| !name.is_empty()),
+            class_trouble: status.modify_volume_status.map(|it| it.status).filter(|it| it != "InProgress"),
             bound: status.phase.as_deref() == Some("Bound"),
             requested: requests.and_then(|mut all| all.remove("storage")).map(|size| size.0),
             marked: label(&self.metadata, "toBeDeleted")

@@ -35,6 +35,9 @@ pub(crate) trait Preview: Sized {
         None
     }
 
+    /// Gives specs that mean the same one spelling, so that they compare as equal.
+    fn respell(_spec: &mut serde_json::Value) {}
+
     /// Runs the tables step by step, on the assumption that each step works. Pure.
     fn forecast(situation: Situation<Self>) -> Forecast;
 

@@ -3,13 +3,16 @@
 mod chart;
 mod cli;
 mod cli_plan;
+mod cli_proxy;
 mod druid;
 mod druid_calls;
+mod druid_claims;
 mod druid_contract;
 mod druid_load;
 mod druid_objects;
 mod druid_pods;
 mod druid_roll;
+mod druid_schema;
 mod druid_storage;
 mod druid_takeover;
 mod explore;

@@ -113,14 +113,12 @@ async fn a_change_that_running_members_cannot_follow_is_refused() {
     let tls = |name| json!({ "tls": { "intraCluster": { "secretRef": { "name": name } } } });
     let changes = [
         (json!({}), json!({ "clusterDomain": "other.local" }), Some("registered under it")),
-        (json!({}), data("libPVCSize", "10G"), Some("can only grow")),
-        (json!({}), data("libPVCSize", "10240Mi"), None),
-        (data("libPVCSize", "1Ti"), json!({}), Some("can only grow")),
+        (data("libPVCSize", "1Ti"), json!({}), None),
         (json!({}), data("libStorageAccessMode", "ReadWriteMany"), Some("cannot be changed")),
         (json!({}), data("libStorageClassName", ""), Some("cannot be changed")),
         (data("libStorageClassName", "a"), json!({}), Some("cannot be changed")),
         (json!({}), json!({ "coreDumps": { "data": {} } }), Some("cannot be added")),
-        (dumps("2Gi", "a"), dumps("1Gi", "a"), Some("can only grow")),
+        (dumps("2Gi", "a"), dumps("1Gi", "a"), None),
         (dumps("2Gi", "a"), dumps("2Gi", "b"), Some("while a role collects")),
         (dumps("2Gi", "a"), dumps("3Gi", "a"), None),
         (tls("a"), json!({}), Some("cannot be added or removed")),

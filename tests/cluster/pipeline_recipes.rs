@@ -32,6 +32,35 @@ async fn the_shell_recipe_deploys_a_right_build_and_fails_on_a_wrong_one() {
     }
 }
 
+#[tokio::test]
+async fn the_helm_recipe_tells_a_verified_build_from_a_wrong_or_an_unverified_one() {
+    let ns = namespace("helm").await;
+    let (desk, sandbox) = (Desk::new(&ns).await, Sandbox::shared());
+    let chart = sandbox.dir().join(ns.name());
+    std::fs::create_dir_all(chart.join("templates")).unwrap();
+    std::fs::write(chart.join("Chart.yaml"), "{apiVersion: v2, name: d, version: 1.0.0}").unwrap();
+    let fields = json!({ "expectedBuildRevision": "{{ .Values.build }}", "skipBuildVerification": "SKIP" });
+    let template = broker("36.0.0", fields).replace("\"SKIP\"", "{{ .Values.skip | default false }}");
+    std::fs::write(chart.join("templates/d.yaml"), template).unwrap();
+
+    let programs = [env!("CARGO_BIN_EXE_rollbook").into(), sandbox.tool("helm").unwrap()];
+    let path = std::env::join_paths(programs.iter().filter_map(|it| it.parent())).unwrap();
+    let run = |mut command: Command, values: &str| {
+        command.args(["--set", values]).env("PATH", &path).env("HOME", &chart);
+        desk.spawn(command, sandbox.kubeconfig())
+    };
+    let deploy = |values| {
+        let mut script = Command::new(Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/pipelines/helm.sh"));
+        script.arg("d").arg(&chart).arg(ns.name());
+        run(script, values)
+    };
+    assert_has(&deploy("build=36.0.0").exits(0).await, "succeeded");
+    assert_has(&deploy("build=37.0.0").exits(1).await, "BuildMismatch");
+    let unverified = deploy("build=37.0.0,skip=true").exits(1).await;
+    assert_has(&unverified, "Remove spec.skipBuildVerification");
+    assert_has(&desk.rollbook("wait druid/d").exits(0).await, "BuildUnverified");
+}
+
 fn to_lua(lua: &Lua, value: &Value) -> mlua::Value {
     use mlua::IntoLua;
     match value {

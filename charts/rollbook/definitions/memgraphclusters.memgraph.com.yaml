@@ -131,7 +131,7 @@ spec:
                           rule: 'false'
                       size:
                         default: 10Gi
-                        description: Can only grow.
+                        description: A volume can only grow. A size that it has not reached can be lowered.
                         maxLength: 32
                         nullable: true
                         pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[kMGTPE]|[eE][0-9]{1,2})?$
@@ -139,8 +139,6 @@ spec:
                         x-kubernetes-validations:
                         - message: must be more than 0
                           rule: quantity(string(self)).isGreaterThan(quantity('0'))
-                        - message: can only grow
-                          rule: quantity(string(self)).compareTo(quantity(string(oldSelf))) >= 0
                     type: object
                   corePattern:
                     default: Operator
@@ -160,7 +158,7 @@ spec:
                           rule: 'false'
                       size:
                         default: 10Gi
-                        description: Can only grow.
+                        description: A volume can only grow. A size that it has not reached can be lowered.
                         maxLength: 32
                         nullable: true
                         pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[kMGTPE]|[eE][0-9]{1,2})?$
@@ -168,8 +166,6 @@ spec:
                         x-kubernetes-validations:
                         - message: must be more than 0
                           rule: quantity(string(self)).isGreaterThan(quantity('0'))
-                        - message: can only grow
-                          rule: quantity(string(self)).compareTo(quantity(string(oldSelf))) >= 0
                     type: object
                   storageClassName:
                     description: Cannot be changed while a role collects.
@@ -1598,7 +1594,7 @@ spec:
                           rule: 'false'
                       libPVCSize:
                         default: 10Gi
-                        description: Can only grow.
+                        description: A volume can only grow. A size that it has not reached can be lowered.
                         maxLength: 32
                         nullable: true
                         pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[kMGTPE]|[eE][0-9]{1,2})?$
@@ -1606,8 +1602,6 @@ spec:
                         x-kubernetes-validations:
                         - message: must be more than 0
                           rule: quantity(string(self)).isGreaterThan(quantity('0'))
-                        - message: can only grow
-                          rule: quantity(string(self)).compareTo(quantity(string(oldSelf))) >= 0
                       libStorageAccessMode:
                         default: ReadWriteOnce
                         description: Cannot be changed.
@@ -1670,7 +1664,7 @@ spec:
                           rule: 'false'
                       libPVCSize:
                         default: 10Gi
-                        description: Can only grow.
+                        description: A volume can only grow. A size that it has not reached can be lowered.
                         maxLength: 32
                         nullable: true
                         pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[kMGTPE]|[eE][0-9]{1,2})?$
@@ -1678,8 +1672,6 @@ spec:
                         x-kubernetes-validations:
                         - message: must be more than 0
                           rule: quantity(string(self)).isGreaterThan(quantity('0'))
-                        - message: can only grow
-                          rule: quantity(string(self)).compareTo(quantity(string(oldSelf))) >= 0
                       libStorageAccessMode:
                         default: ReadWriteOnce
                         description: Cannot be changed.

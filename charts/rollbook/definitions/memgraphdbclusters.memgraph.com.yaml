@@ -133,7 +133,7 @@ spec:
                           rule: 'false'
                       size:
                         default: 10Gi
-                        description: Can only grow.
+                        description: A volume can only grow. A size that it has not reached can be lowered.
                         maxLength: 32
                         nullable: true
                         pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[kMGTPE]|[eE][0-9]{1,2})?$
@@ -141,8 +141,6 @@ spec:
                         x-kubernetes-validations:
                         - message: must be more than 0
                           rule: quantity(string(self)).isGreaterThan(quantity('0'))
-                        - message: can only grow
-                          rule: quantity(string(self)).compareTo(quantity(string(oldSelf))) >= 0
                     type: object
                   corePattern:
                     default: Operator
@@ -162,7 +160,7 @@ spec:
                           rule: 'false'
                       size:
                         default: 10Gi
-                        description: Can only grow.
+                        description: A volume can only grow. A size that it has not reached can be lowered.
                         maxLength: 32
                         nullable: true
                         pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[kMGTPE]|[eE][0-9]{1,2})?$
@@ -170,8 +168,6 @@ spec:
                         x-kubernetes-validations:
                         - message: must be more than 0
                           rule: quantity(string(self)).isGreaterThan(quantity('0'))
-                        - message: can only grow
-                          rule: quantity(string(self)).compareTo(quantity(string(oldSelf))) >= 0
                     type: object
                   storageClassName:
                     description: Cannot be changed while a role collects.
@@ -1600,7 +1596,7 @@ spec:
                           rule: 'false'
                       libPVCSize:
                         default: 10Gi
-                        description: Can only grow.
+                        description: A volume can only grow. A size that it has not reached can be lowered.
                         maxLength: 32
                         nullable: true
                         pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[kMGTPE]|[eE][0-9]{1,2})?$
@@ -1608,8 +1604,6 @@ spec:
                         x-kubernetes-validations:
                         - message: must be more than 0
                           rule: quantity(string(self)).isGreaterThan(quantity('0'))
-                        - message: can only grow
-                          rule: quantity(string(self)).compareTo(quantity(string(oldSelf))) >= 0
                       libStorageAccessMode:
                         default: ReadWriteOnce
                         description: Cannot be changed.
@@ -1672,7 +1666,7 @@ spec:
                           rule: 'false'
                       libPVCSize:
                         default: 10Gi
-                        description: Can only grow.
+                        description: A volume can only grow. A size that it has not reached can be lowered.
                         maxLength: 32
                         nullable: true
                         pattern: ^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[kMGTPE]|[eE][0-9]{1,2})?$
@@ -1680,8 +1674,6 @@ spec:
                         x-kubernetes-validations:
                         - message: must be more than 0
                           rule: quantity(string(self)).isGreaterThan(quantity('0'))
-                        - message: can only grow
-                          rule: quantity(string(self)).compareTo(quantity(string(oldSelf))) >= 0
                       libStorageAccessMode:
                         default: ReadWriteOnce
                         description: Cannot be changed.

@@ -31,6 +31,12 @@ allowVolumeExpansion: true
 ---
 apiVersion: storage.k8s.io/v1
 kind: StorageClass
+metadata: {name: limited}
+provisioner: rollbook-sandbox
+allowVolumeExpansion: true
+---
+apiVersion: storage.k8s.io/v1
+kind: StorageClass
 metadata: {name: fixed}
 provisioner: rollbook-sandbox
 ";

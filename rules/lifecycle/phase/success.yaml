@@ -9,6 +9,10 @@ rows:
     when: {verification: agreed}
     then: {Succeeded: BuildsAgree}
     say: "{builds}"
+  - id: unverified
+    when: {verification: not_required, opted_out: yes}
+    then: {Succeeded: BuildUnverified}
+    say: Every pod is updated and ready; the build is unverified, as spec.skipBuildVerification asks
   - id: ready
     when: {verification: not_required}
     then: {Succeeded: WorkloadsReady}
@@ -19,3 +23,6 @@ rows:
     say: "{builds}"
   - id: unconfirmed
     then: {table: failure}
+examples:
+  - given: {verification: not_required, opted_out: yes}
+    expect: {Succeeded: BuildUnverified}

@@ -1,6 +1,10 @@
 language: 2
 doc: Whether the builds must be checked, and whether there is anything to check them with.
 rows:
+  - id: opted-out
+    when: {opted_out: yes}
+    then: not_required
+    say: The spec turns the check of the builds off
   - id: plain-spec-change
     when: {trigger: SpecChange, inherited: no, expectation: unset}
     then: not_required
@@ -24,3 +28,6 @@ rows:
   - id: read
     when: {builds: read}
     then: {table: reports}
+examples:
+  - given: {opted_out: yes}
+    expect: not_required

@@ -146,7 +146,9 @@ impl Resource {
     pub(super) fn changes(&self, live: &Value) -> Vec<String> {
         let mut before = live["spec"].clone();
         schema::fill(&mut before, &self.name.kind.schema.spec);
-        merge::differences(&before, &self.applied(Some(live))["spec"], "spec")
+        let mut after = self.applied(Some(live))["spec"].take();
+        [&mut before, &mut after].into_iter().for_each(self.name.kind.respell);
+        merge::differences(&before, &after, "spec")
     }
 
     pub(super) fn problem(&self, why: &str) -> Problem {

@@ -124,7 +124,10 @@ impl Tracker {
             Phase::Succeeded if self.must_be_verified && !rollout.verified => (
                 Exit::Failed,
                 format!("The rollout succeeded without a verified build ({message})"),
-                Some("Set spec.expectedBuildRevision, or drop --verified.".into()),
+                Some(match rollout.reason_code.as_str() {
+                    crate::lifecycle::UNVERIFIED => "Remove spec.skipBuildVerification, or drop --verified.".into(),
+                    _ => "Set spec.expectedBuildRevision, or drop --verified.".into(),
+                }),
             ),
             Phase::Succeeded => (Exit::Succeeded, message, None),
             _ => (Exit::Failed, message, help),

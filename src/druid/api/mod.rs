@@ -4,6 +4,7 @@
 
 mod rollout;
 mod schema;
+pub(super) mod spelling;
 mod status;
 
 use std::collections::BTreeMap;
@@ -114,6 +115,8 @@ pub struct DruidSpec {
     pub(crate) image_pull_policy: String,
     /// Changing it restarts every pod, in order.
     pub(crate) force_redeploy_token: Option<String>,
+    /// Rollouts succeed without asking Druid for its builds, and are marked as unverified.
+    pub(crate) skip_build_verification: Option<bool>,
     /// A rollout that makes no progress for this long is reported as failed.
     #[serde(default = "one_hour")]
     #[schemars(range(min = 1))]
@@ -159,10 +162,8 @@ pub(crate) struct NodeSpec {
     /// How this group's pods are taken away under `spec.rollout.mode: Pods`.
     pub rollout: Option<GroupRollout>,
     /// Deployments only.
-    #[schemars(range(min = 0))]
     pub max_surge: Option<i32>,
     /// Deployments only.
-    #[schemars(range(min = 0))]
     pub max_unavailable: Option<i32>,
     /// Creates a PodDisruptionBudget. Its selector is filled in.
     pub pod_disruption_budget_spec: Option<Box<PodDisruptionBudgetSpec>>,
@@ -224,7 +225,8 @@ pub(crate) struct Shared {
     pub volumes: Option<Vec<Volume>>,
     /// A group's follow the cluster's.
     pub volume_mounts: Option<Vec<VolumeMount>>,
-    /// StatefulSets only. A group's follow the cluster's. After creation only the size may grow.
+    /// StatefulSets only. A group's follow the cluster's. An edit of size, labels, annotations or
+    /// `volumeAttributesClassName` is patched into the claims.
     pub volume_claim_templates: Option<Vec<PersistentVolumeClaim>>,
     /// Sidecars and init containers. A group's follow the cluster's.
     pub additional_container: Option<Vec<AdditionalContainer>>,
@@ -323,6 +325,8 @@ pub(crate) struct Tls {
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct SecretRef {
+    #[serde(default)]
+    #[schemars(transform = schema::no_default)]
     pub name: String,
     /// The resource's own if absent. Another needs `--allow-cross-namespace-references`.
     pub namespace: Option<String>,
@@ -333,13 +337,22 @@ pub(crate) struct Dependency {
     /// `default`.
     #[serde(rename = "type")]
     pub type_: String,
-    pub spec: DependencySpec,
+    /// A map with the one key `properties`.
+    // The Go operator's CRD takes only a string here, so a stored resource may have one.
+    #[schemars(schema_with = "schema::anything")]
+    pub spec: serde_json::Value,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub(crate) struct DependencySpec {
-    #[serde(default)]
-    pub properties: String,
+impl Dependency {
+    /// `None` if `spec` is not as it should be.
+    pub(crate) fn properties(&self) -> Option<&str> {
+        let fields = self.spec.as_object()?;
+        match fields.get("properties") {
+            Some(serde_json::Value::Null) => Some(""),
+            Some(text) => text.as_str(),
+            None => fields.is_empty().then_some(""),
+        }
+    }
 }
 
 /// An optional string's text. As in Go, empty and absent are the same.

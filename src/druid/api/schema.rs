@@ -1,4 +1,7 @@
-//! Keeps the CRD under the 256 KiB that client-side `kubectl apply` can store in an annotation.
+//! Makes the CRD accept what the Go operator's accepts, and keeps it under the 256 KiB that
+//! client-side `kubectl apply` can store in an annotation.
+//!
+//! It gets none of that CRD's defaults inside lists, which would change pod templates.
 
 use schemars::{Schema, SchemaGenerator, json_schema};
 use serde_json::{Value, json};
@@ -17,6 +20,26 @@ const OWN_TYPES: [&str; 11] = [
     "metadataStore",
     "deepStorage",
 ];
+
+/// Kubernetes' types that name a Secret or a ConfigMap. A chart may leave the name empty.
+const REFERENCES: [&str; 8] = [
+    "imagePullSecrets",
+    "configMap",
+    "configMapRef",
+    "configMapKeyRef",
+    "secret",
+    "secretRef",
+    "secretKeyRef",
+    "nodePublishSecretRef",
+];
+
+pub(super) fn anything(_: &mut SchemaGenerator) -> Schema {
+    json_schema!({ "x-kubernetes-preserve-unknown-fields": true })
+}
+
+pub(super) fn no_default(field: &mut Schema) {
+    field.remove("default");
+}
 
 pub(super) fn free_object(_: &mut SchemaGenerator) -> Schema {
     json_schema!({ "type": "object", "x-kubernetes-preserve-unknown-fields": true })
@@ -38,6 +61,7 @@ fn slim_fields(fields: &mut Value) {
                 }
             }
         } else {
+            loosen(name, field);
             slim_embedded(field);
         }
     }
@@ -67,9 +91,24 @@ fn slim_embedded(schema: &mut Value) {
             "status" => *field = json!({ "type": "object", "x-kubernetes-preserve-unknown-fields": true }),
             // A probe without a port gets `druid.port`.
             "httpGet" => drop(field.as_object_mut().map(|get| get.remove("required"))),
-            _ => {}
+            _ => loosen(name, field),
         }
         slim_part(field);
+    }
+}
+
+fn loosen(name: &str, field: &mut Value) {
+    if REFERENCES.contains(&name) {
+        let reference = if field["items"].is_object() { &mut field["items"] } else { field };
+        let Some(required) = reference.get_mut("required").and_then(Value::as_array_mut) else { return };
+        required.retain(|field| field != "name");
+        if required.is_empty() {
+            reference.as_object_mut().map(|reference| reference.remove("required"));
+        }
+    } else if name == "resources" && field["properties"]["claims"].is_null() {
+        // Before Kubernetes 1.29 a volume's resources had this field, without any effect.
+        let claim = json!({ "type": "object", "properties": { "name": { "type": "string" } } });
+        field["properties"]["claims"] = json!({ "type": "array", "items": claim });
     }
 }
 

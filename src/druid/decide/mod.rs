@@ -14,11 +14,11 @@ use super::{
 };
 use crate::{
     lifecycle::Workloads,
-    objects::{Kind, Manifest},
+    objects::{Claim, ClaimSettings, Kind, Manifest},
     pass::{Pace, Plan, Step, agenda},
     rules::{
         Verdict,
-        druid::{brake, claim, configure, finalizer, pod, prune, roll, workload},
+        druid::{brake, claim, claim_settings, configure, finalizer, pod, prune, roll, workload},
         properties::WaitsFor,
         runtime::agenda::Work,
     },
@@ -187,7 +187,7 @@ fn claim_steps(cluster: &Observation) -> impl Iterator<Item = Step<Action>> {
         let facts = facts::claims::facts(cluster, claim, claim::Resource::Present);
         let (decision, claim) = (claim::decide(&facts), Arc::clone(claim));
         let action = match decision.outcome {
-            claim::Outcome::Keep => return None,
+            claim::Outcome::Keep => return claim_settings_step(cluster, claim),
             claim::Outcome::Grow(order) => Action::Grow(order, claim, facts.wanted_size),
             claim::Outcome::Label(order) => Action::Mark(order, claim),
             claim::Outcome::Unlabel(order) => Action::Unmark(order, claim),
@@ -196,6 +196,23 @@ fn claim_steps(cluster: &Observation) -> impl Iterator<Item = Step<Action>> {
         };
         Some(action.step(decision.verdict))
     })
+}
+
+fn claim_settings_step(cluster: &Observation, claim: Arc<Claim>) -> Option<Step<Action>> {
+    let decision = claim_settings::decide(&facts::claims::settings_facts(cluster, &claim));
+    let (old, spec) = facts::claims::settings(cluster, &claim)?;
+    let action = match decision.outcome {
+        claim_settings::Outcome::Keep => return None,
+        claim_settings::Outcome::SetMetadata(order) => {
+            let next = ClaimSettings { class: old.class.clone(), ..spec.wanted.clone() };
+            Action::SetClaimMetadata(order, claim, old.patch_to(&next))
+        }
+        claim_settings::Outcome::SetClass(order) => {
+            let next = ClaimSettings { class: spec.wanted.class.clone(), ..old.clone() };
+            Action::SetClaimClass(order, claim, old.patch_to(&next))
+        }
+    };
+    Some(action.step(decision.verdict))
 }
 
 /// The objects that restart nothing.

@@ -2,10 +2,11 @@
 
 use super::{group::is_settled, spec};
 use crate::{
-    druid::snapshot::{Group, Observation, ordinal},
-    objects::{Claim, Kind, Size},
+    druid::snapshot::{ClaimSource, Group, Observation, WantedSettings, ordinal},
+    objects::{Claim, ClaimSettings, Kind, Size},
     rules::druid::{
         claim::{self, Facts, Groups, Mark, Mounted, Need, Owner, Reading, Resource},
+        claim_settings::{self, Class, Metadata},
         need::{self, Slot},
         parameters::ORPHAN_GRACE,
     },
@@ -108,5 +109,72 @@ pub(super) fn short(cluster: &Observation) -> Vec<(&str, Size)> {
     claims
         .filter_map(|claim| Some((claim.meta.name.as_str(), claim.size(wanted_size(cluster, claim)?))))
         .filter(|(_, size)| matches!(size, Size::TooSmall | Size::Growing | Size::Infeasible))
+        .collect()
+}
+
+/// The settings that a claim was last given, and those that the spec wants.
+pub(in crate::druid) fn settings<'a>(
+    cluster: &'a Observation,
+    claim: &Claim,
+) -> Option<(ClaimSettings, &'a WantedSettings)> {
+    let all = &group_of(cluster, claim).filter(|_| owner(cluster, claim) == Owner::This)?.wanted.claim_settings;
+    let by_template = parts(claim).and_then(|(template, ..)| all.get(&ClaimSource::Template(template.into())));
+    let spec = by_template.or_else(|| all.get(&ClaimSource::Alone(claim.meta.name.clone())))?;
+    // A claim can be older than its StatefulSet, and then lacks some of what that template has.
+    let at_creation = || spec.at_creation.as_ref().unwrap_or(&spec.wanted).clone().within(&claim.settings);
+    Some((claim.given.clone().unwrap_or_else(at_creation), spec))
+}
+
+pub(in crate::druid) fn settings_facts(cluster: &Observation, claim: &Claim) -> claim_settings::Facts {
+    let settings = settings(cluster, claim);
+    claim_settings::Facts {
+        spec: spec(cluster),
+        paused: cluster.paused.into(),
+        ours: settings.is_some().into(),
+        metadata: match &settings {
+            Some((old, WantedSettings { wanted, .. }))
+                if old.labels != wanted.labels || old.annotations != wanted.annotations =>
+            {
+                Metadata::Edited
+            }
+            Some((_, spec)) if spec.at_creation.is_none() && claim.given.is_none() => Metadata::Unrecorded,
+            _ => Metadata::Same,
+        },
+        class: match &settings {
+            Some((old, spec)) if old.class != spec.wanted.class && spec.wanted.class.is_some() => Class::Edited,
+            Some((old, spec)) if old.class != spec.wanted.class => Class::Removed,
+            _ => Class::Same,
+        },
+        bound: claim.bound.into(),
+        class_in_effect: claim.class_in_effect.into(),
+        name: claim.meta.name.clone(),
+    }
+}
+
+/// What the spec asks of claims, and no step will give them.
+pub(in crate::druid) fn differences(cluster: &Observation) -> Vec<String> {
+    let class = |claim: &Claim| {
+        let ((old, spec), name) = (settings(cluster, claim)?, &claim.meta.name);
+        let has = claim.settings.class.as_deref().unwrap_or("none");
+        match (&spec.wanted.class, &claim.class_trouble) {
+            (None, _) if old.class.is_some() && (claim.class_in_effect || !claim.bound) => Some(format!(
+                "{name} keeps the volumeAttributesClassName {has}; Kubernetes only lets another replace it."
+            )),
+            (Some(wanted), _) if wanted != has && !claim.bound => {
+                Some(format!("{name} gets the volumeAttributesClassName {wanted} once it is bound."))
+            }
+            _ if old.class != spec.wanted.class => None,
+            (Some(wanted), _) if wanted != has => Some(format!(
+                "{name} has the volumeAttributesClassName {has} in place of {wanted}; somebody has changed it, or this Kubernetes lacks the field."
+            )),
+            (Some(wanted), Some(trouble)) => {
+                Some(format!("The change of {name} to the class {wanted} is {trouble}; read the claim's events."))
+            }
+            _ => None,
+        }
+    };
+    let ours = cluster.claims.iter().filter(|claim| owner(cluster, claim) == Owner::This);
+    ours.flat_map(|claim| [wanted_size(cluster, claim).and_then(|size| claim.excess(size)), class(claim)])
+        .flatten()
         .collect()
 }

@@ -56,6 +56,9 @@ pub(super) async fn act(pass: &Pass<'_>, snapshot: &Snapshot, memory: &mut Memor
         Action::Prune(_, object) => return pass.delete(&object).await,
         Action::Configure(_, config, pod) => return configure(pass, snapshot, memory, &config, &pod).await,
         Action::Grow(_, claim, size) => return pass.grow(&claim, &size).await,
+        Action::SetClaimMetadata(_, claim, patch) | Action::SetClaimClass(_, claim, patch) => {
+            return patch_claim(pass, &claim, "update", patch).await;
+        }
         Action::Mark(_, claim) => {
             let labels = json!({ "toBeDeleted": "yes", "deletionTS": snapshot.observation.now.to_string() });
             return label(pass, &claim, labels).await;
@@ -96,10 +99,17 @@ async fn delete_pod(pass: &Pass<'_>, pod: &Pod) -> Result<()> {
 }
 
 async fn label(pass: &Pass<'_>, claim: &Claim, labels: Value) -> Result<()> {
+    patch_claim(pass, claim, "label", json!({ "metadata": { "labels": labels } })).await
+}
+
+/// Fails if the claim has changed since it was read.
+async fn patch_claim(pass: &Pass<'_>, claim: &Claim, verb: &str, mut patch: Value) -> Result<()> {
     let Meta { name, resource_version, .. } = &claim.meta;
-    let patch = Patch::Merge(json!({ "metadata": { "resourceVersion": resource_version, "labels": labels } }));
-    let api = pass.api::<PersistentVolumeClaim>();
-    within(format!("label the claim {name}"), api.patch_metadata(name, &PatchParams::default(), &patch)).await.map(drop)
+    patch["metadata"]["resourceVersion"] = json!(resource_version);
+    let (api, patch) = (pass.api::<PersistentVolumeClaim>(), Patch::Merge(patch));
+    within(format!("{verb} the claim {name}"), api.patch_metadata(name, &PatchParams::default(), &patch))
+        .await
+        .map(drop)
 }
 
 async fn configure(

@@ -53,6 +53,10 @@ impl Preview for Druid {
         assemble(Arc::new(self), Children::default(), Ok(files), 0).inputs
     }
 
+    fn respell(spec: &mut serde_json::Value) {
+        super::api::spelling::of_spec(spec);
+    }
+
     fn forecast(situation: Situation<Druid>) -> Forecast {
         let mistake = render::check(&situation.wanted).err();
         let (druid, children) = (Arc::new(situation.wanted), situation.surroundings.children);
@@ -69,6 +73,7 @@ impl Preview for Druid {
         }
 
         forecast.notes = notes;
+        forecast.notes.extend(super::facts::claims::differences(&cluster));
         forecast.notes.extend(snapshot.risks);
         // Only the operator can ask Druid, so the gates are shown as it last reported them.
         let reported = snapshot.resource.status.as_ref().and_then(|status| status.shared.schedule.as_ref());

@@ -25,6 +25,9 @@ pub(in crate::druid) fn check(druid: &Druid) -> Result<(), String> {
         if dependency.as_ref().is_some_and(|it| it.type_ != "default") {
             return Err(format!("spec.{field}.type: the only type is `default`"));
         }
+        if dependency.as_ref().is_some_and(|it| it.properties().is_none()) {
+            return Err(format!("spec.{field}.spec: write a map whose key `properties` holds the text"));
+        }
     }
     if let Some(strategy) = &spec.middle_manager_drain_strategy {
         strategy.drain_timeout().and(strategy.pod_ready_timeout())?;
@@ -98,6 +101,11 @@ fn check_group(group: &Group) -> Result<(), String> {
     }
     if group.node.replicas.is_some_and(|count| count < 0) {
         return Err(".replicas: use 0 or more".into());
+    }
+    for (field, count) in [("maxSurge", group.node.max_surge), ("maxUnavailable", group.node.max_unavailable)] {
+        if group.kind() == Kind::Deployment && count.is_some_and(|count| count < 0) {
+            return Err(format!(".{field}: use 0 or more"));
+        }
     }
     let mut containers = HashSet::from([&group.name]);
     for container in group.appended(|level| &level.additional_container) {

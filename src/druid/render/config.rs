@@ -20,7 +20,7 @@ pub(in crate::druid) fn common_name(druid: &Druid) -> String {
 pub(in crate::druid) fn common_files(spec: &DruidSpec) -> Map {
     let mut properties = spec.common_properties.clone();
     for dependency in [&spec.zookeeper, &spec.metadata_store, &spec.deep_storage].into_iter().flatten() {
-        properties.extend(["\n", &dependency.spec.properties, "\n"]);
+        properties.extend(["\n", dependency.properties().unwrap_or_default(), "\n"]);
     }
     files([
         ("common.runtime.properties", Some(&properties)),

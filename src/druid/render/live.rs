@@ -1,5 +1,7 @@
 //! Fits a group's objects to what already runs: immutable fields stay, and no Service loses its pods.
 
+use std::collections::BTreeMap;
+
 use k8s_openapi::{
     api::core::v1::{ConfigMap, PersistentVolumeClaim, Service, ServicePort},
     apimachinery::pkg::{apis::meta::v1::LabelSelector, util::intstr::IntOrString},
@@ -8,10 +10,13 @@ use kube::ResourceExt;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Group, TYPE_LABEL, pod::PORT_NAME, requested_size};
+use super::{CLUSTER_LABEL, GROUP_LABEL, Group, TYPE_LABEL, pod::PORT_NAME, requested_size};
 use crate::{
-    druid::api::{DrainKind, Map},
-    objects::{Children, Kind, Manifest, STANDS_IN_FOR, Size, Workload, bytes},
+    druid::{
+        api::{DrainKind, Map, spelling},
+        snapshot::{ClaimSource, WantedSettings},
+    },
+    objects::{Children, ClaimSettings, Kind, Manifest, STANDS_IN_FOR, Size, Workload, bytes},
 };
 
 /// The fields of a live workload that Kubernetes lets nobody change.
@@ -41,8 +46,9 @@ pub(crate) struct Fitted {
     pub workload: Value,
     /// Services, the Ingress, the disruption budget and the autoscaler.
     pub companions: Vec<Manifest>,
-    /// Claims that stand alone. They are created and grown, never rewritten.
+    /// Claims that stand alone. They are created and patched, never rewritten.
     pub claims: Vec<Manifest>,
+    pub claim_settings: BTreeMap<ClaimSource, WantedSettings>,
     /// The fields whose live values stay although the spec has others.
     pub kept: Vec<String>,
     /// The Services select only the pods that stand in for one that is withdrawn.
@@ -84,6 +90,7 @@ impl Group<'_> {
 
         let workload = self.workload(template);
         let mut kept = Vec::new();
+        let claim_settings = self.claim_settings(fixed.as_ref());
         let compared = fixed.map_or(Ok(()), |fixed| self.compare(&fixed, &workload, children, &mut kept));
         let at = |field: String| format!("spec.nodes.{}.{field}", self.key);
         let services = services.iter().map(|service| json!(service));
@@ -92,10 +99,33 @@ impl Group<'_> {
             workload,
             companions: services.chain(self.companions(&selector)).filter_map(Manifest::new).collect(),
             claims: self.claims().iter().filter_map(|claim| Manifest::new(json!(claim))).collect(),
+            claim_settings,
             kept: kept.into_iter().map(at).collect(),
             narrowed: withdrawn.is_some(),
             refused: compared.err().map(at),
         }
+    }
+
+    fn claim_settings(&self, fixed: Option<&Fixed>) -> BTreeMap<ClaimSource, WantedSettings> {
+        // These say whose a claim is, and when it is deleted.
+        let ours = ["app", CLUSTER_LABEL, GROUP_LABEL, TYPE_LABEL, "toBeDeleted", "deletionTS"];
+        let settings = |claim: &PersistentVolumeClaim, selector: &Map| {
+            let mut settings = ClaimSettings::of(claim);
+            settings.labels.retain(|key, _| !ours.contains(&key.as_str()) && !selector.contains_key(key));
+            settings
+        };
+        let of_template = |wanted: &PersistentVolumeClaim| {
+            let (name, fixed) = (wanted.name_any(), fixed?);
+            let live = fixed.volume_claim_templates.iter().flatten().find(|live| live.name_any() == name)?;
+            // Kubernetes lays the selector over a template's labels.
+            let [wanted, live] = [wanted, live].map(|it| settings(it, &fixed.selector()));
+            Some((ClaimSource::Template(name), WantedSettings { wanted, at_creation: Some(live) }))
+        };
+        let alone = self.claims().into_iter().map(|claim| {
+            let wanted = settings(&claim, &Map::new());
+            (ClaimSource::Alone(claim.name_any()), WantedSettings { wanted, at_creation: None })
+        });
+        self.claim_templates().into_iter().filter_map(of_template).chain(alone).collect()
     }
 
     /// The uid of the pod that has to leave the group's Services, if some other pod can keep them working.
@@ -166,14 +196,20 @@ impl Group<'_> {
                 ));
             };
             let [size, live_size] = [*template, live].map(|it| requested_size(it).unwrap_or_default());
-            if bytes(size) < bytes(live_size) {
-                return Err(format!("volumeClaimTemplates: {name} cannot shrink; ask for {live_size} or more"));
-            }
             let stem = format!("{name}-{}", self.name);
             let mut claims = children
                 .claims
                 .iter()
                 .filter(|claim| claim.meta.name.rsplit_once('-').is_some_and(|(it, _)| it == stem));
+            if bytes(size) < bytes(live_size) {
+                // A size that no volume has reached may have been a slip.
+                let mut capacities = claims.clone().filter_map(|claim| claim.capacity.as_deref());
+                if let Some(capacity) = capacities.find(|it| bytes(it) > bytes(size)) {
+                    let least = if bytes(capacity) < bytes(live_size) { capacity } else { live_size };
+                    return Err(format!("volumeClaimTemplates: {name} cannot shrink; ask for {least} or more"));
+                }
+                kept.push(format!("volumeClaimTemplates.{name} as the size {live_size} of later claims"));
+            }
             if !self.top().scale_pvc_sts
                 && bytes(size) > bytes(live_size)
                 && claims.any(|claim| claim.size(size) == Size::TooSmall)
@@ -182,9 +218,7 @@ impl Group<'_> {
                     "volumeClaimTemplates: {name} grows from {live_size} to {size}; set spec.scalePvcSts to true"
                 ));
             }
-            let class =
-                |it: &PersistentVolumeClaim| it.spec.clone().map(|spec| (spec.storage_class_name, spec.access_modes));
-            if class(template) != class(live) {
+            if fixed_part(template) != fixed_part(live) {
                 kept.push(format!("volumeClaimTemplates.{name}"));
             }
         }
@@ -193,4 +227,15 @@ impl Group<'_> {
         kept.extend(removed.map(|name| format!("volumeClaimTemplates.{name}")));
         Ok(())
     }
+}
+
+/// What no edit of a claim template can change in a claim.
+fn fixed_part(template: &PersistentVolumeClaim) -> Value {
+    let mut spec = template.spec.clone().unwrap_or_default();
+    spec.volume_mode.take_if(|mode| mode == "Filesystem");
+    spec.volume_attributes_class_name = None;
+    spec.resources.iter_mut().for_each(|resources| resources.requests = None);
+    let annotations = template.annotations().iter().filter(|(key, _)| ClaimSettings::is_kubernetes_annotation(key));
+    let annotations: BTreeMap<_, _> = annotations.collect();
+    spelling::of_template(json!({ "spec": spec, "finalizers": template.finalizers(), "annotations": annotations }))
 }

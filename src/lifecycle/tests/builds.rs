@@ -115,3 +115,12 @@ fn huge_reports_leave_the_record_small() {
     let record = upgraded("2").report(&reports).expect(Failed, "BuildMismatch");
     assert!(serde_json::to_string(&record).unwrap().len() < 5000);
 }
+
+#[test]
+fn an_opt_out_succeeds_unverified_and_leaves_the_check_to_the_rollout_that_ends_it() {
+    let mut cluster = upgraded(REVISION);
+    cluster.apply(|evidence| evidence.skips_build_check = true);
+    assert!(!cluster.finish().expect(Succeeded, "BuildUnverified").verified);
+    cluster.apply(|evidence| (evidence.skips_build_check, evidence.expected_build_revision) = (false, None));
+    cluster.finish().expect(InProgress, "AwaitingBuilds");
+}

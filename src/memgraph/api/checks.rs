@@ -37,16 +37,12 @@ pub(super) const REFUSED: &[(&str, &str, &str)] = &[
     ("tls.intraCluster.secretName", "string", "use secretRef.name"),
 ];
 
-const GROWS: &str = "quantity(string(self)).compareTo(quantity(string(oldSelf))) >= 0";
-
 /// Checks on an update, which only the API server can make: path, CEL, message.
 #[rustfmt::skip]
 const TRANSITIONS: &[(&str, &str, &str)] = &[
     ("clusterDomain", "self == oldSelf", "cannot be changed, because members are registered under it"),
-    ("storage.*.libPVCSize", GROWS, "can only grow"),
     ("storage.*.libStorageAccessMode", "self == oldSelf", "cannot be changed, because the volumes exist"),
     ("storage.*", "(has(self.libStorageClassName) ? has(oldSelf.libStorageClassName) && self.libStorageClassName == oldSelf.libStorageClassName : !has(oldSelf.libStorageClassName))", "libStorageClassName cannot be changed, because the volumes exist"),
-    ("coreDumps.*.size", GROWS, "can only grow"),
     ("coreDumps", "has(self.coordinators) == has(oldSelf.coordinators) && has(self.data) == has(oldSelf.data)", "a role's block cannot be added or removed, because a StatefulSet's claim templates are fixed"),
     ("coreDumps", "!(has(self.coordinators) || has(self.data)) || (has(self.storageClassName) ? has(oldSelf.storageClassName) && self.storageClassName == oldSelf.storageClassName : !has(oldSelf.storageClassName))", "storageClassName cannot be changed while a role collects"),
     ("tls", "has(self.intraCluster) == has(oldSelf.intraCluster)", "intraCluster cannot be added or removed, because members with and without it cannot talk during a roll"),

@@ -197,7 +197,7 @@ pub enum RetentionPolicy {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct RoleStorage {
-    /// Can only grow.
+    /// A volume can only grow. A size that it has not reached can be lowered.
     #[serde(rename = "libPVCSize")]
     pub lib_pvc_size: Quantity,
     /// Cannot be changed.
@@ -317,7 +317,7 @@ impl CoreDumps {
 /// Present if the role collects core dumps. Cannot be added or removed later.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct RoleCoreDumps {
-    /// Can only grow.
+    /// A volume can only grow. A size that it has not reached can be lowered.
     #[serde(default = "default_size")]
     pub size: Quantity,
     #[serde(flatten)]

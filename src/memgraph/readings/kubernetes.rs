@@ -192,6 +192,11 @@ pub(crate) fn claims(cluster: &MemgraphCluster, children: &Children) -> Vec<(Arc
     sized
 }
 
+/// The claims that cannot follow a lower size.
+pub(crate) fn excess(cluster: &MemgraphCluster, children: &Children) -> Vec<String> {
+    claims(cluster, children).iter().filter_map(|(claim, size)| claim.excess(size)).collect()
+}
+
 pub(crate) fn observation(cluster: &MemgraphCluster, children: &Children, manifests: &[Manifest]) -> Observation {
     let name = cluster.name_any();
     let group = |set| Group {

@@ -20,6 +20,8 @@ pub(super) enum Edit {
     Replicas(usize, u8),
     Listed(usize, bool),
     Paused(bool),
+    /// Other labels and another class of attributes in the claim template.
+    ClaimTemplate(u8),
     Invalid(bool),
     Unreadable(bool),
     AcceptTakeover,
@@ -27,18 +29,19 @@ pub(super) enum Edit {
 
 impl World {
     pub(super) fn edit(&mut self, edit: Edit) {
-        let before = (self.groups, self.invalid);
+        let before = (self.groups, self.invalid, self.claim_template);
         match edit {
             Edit::Templates(template) => self.groups.iter_mut().for_each(|group| group.wanted = template),
             Edit::Template(group, template) => self.groups[group].wanted = template,
             Edit::Replicas(group, count) => self.groups[group].replicas = count,
             Edit::Listed(group, listed) => self.groups[group].listed = listed,
+            Edit::ClaimTemplate(edit) => self.claim_template = edit,
             Edit::Paused(paused) => self.paused = paused,
             Edit::Invalid(invalid) => self.invalid = invalid,
             Edit::Unreadable(unreadable) => self.unreadable = unreadable,
             Edit::AcceptTakeover => self.takeover_accepted = true,
         }
-        if before != (self.groups, self.invalid) {
+        if before != (self.groups, self.invalid, self.claim_template) {
             self.phase = None;
         }
     }

@@ -48,8 +48,15 @@ pub(super) fn decide(world: &World, scenario: &Scenario) -> Decided {
     };
     for step in decisions.steps {
         decided.needs.push(step.needs());
-        if !step.needs_live_read() && !matches!(step.action, Action::Close(..) | Action::Mark(..) | Action::Unmark(..))
-        {
+        let is_harmless = matches!(
+            step.action,
+            Action::Close(..)
+                | Action::Mark(..)
+                | Action::Unmark(..)
+                | Action::SetClaimMetadata(..)
+                | Action::SetClaimClass(..)
+        );
+        if !step.needs_live_read() && !is_harmless {
             decided.unconfirmed = Some(step.verdict.rule);
         }
         decided.steps.push((call(world, scenario, &cluster, step.action), step.verdict));
@@ -137,6 +144,14 @@ fn call(world: &World, scenario: &Scenario, cluster: &Observation, action: Actio
         Action::Mark(_, claim) => Some(Call::Mark(slot(&claim.meta)?, Claim::Marked)),
         Action::Unmark(_, claim) => Some(Call::Mark(slot(&claim.meta)?, Claim::Unmarked)),
         Action::DeleteClaim(_, claim) => slot(&claim.meta).map(Call::DeleteClaim),
+        Action::SetClaimMetadata(_, claim, patch) => {
+            let edit = patch["metadata"]["labels"]["edit"].as_str()?.parse().ok()?;
+            Some(Call::SetClaim { slot: slot(&claim.meta)?, part: 0, edit })
+        }
+        Action::SetClaimClass(_, claim, patch) => {
+            let edit = patch["spec"]["volumeAttributesClassName"].as_str()?.parse().ok()?;
+            Some(Call::SetClaim { slot: slot(&claim.meta)?, part: 1, edit })
+        }
         Action::Configure(..) => Some(Call::Configure),
         Action::Grow(..) | Action::Confirm(_) | Action::AddFinalizer(_) | Action::RemoveFinalizer(_) => None,
     }
@@ -158,6 +173,16 @@ fn image(scenario: &Scenario, template: Template) -> String {
     }
 }
 
+fn claim_settings([labels, class]: [u8; 2]) -> objects::ClaimSettings {
+    let labels = [("edit".into(), labels.to_string())].into();
+    objects::ClaimSettings { labels, class: Some(class.to_string()), ..Default::default() }
+}
+
+/// Most worlds never edit a claim template, and are spared the work.
+fn edits_claims(world: &World) -> bool {
+    world.claim_template > 0 || world.claim_settings.as_flattened().iter().any(|edit| *edit > 0)
+}
+
 fn text(template: Template) -> String {
     format!("{template:?}")
 }
@@ -174,6 +199,8 @@ fn observe(world: &World, scenario: &Scenario) -> Observation {
                 Claim::Marked => Some(NOW),
                 Claim::MarkedLongAgo => Some(0),
             },
+            bound: true,
+            given: edits_claims(world).then(|| claim_settings(world.claim_settings[slot])),
             ..Default::default()
         }))
     });
@@ -254,6 +281,14 @@ fn group(world: &World, scenario: &Scenario, index: usize) -> snapshot::Group {
             image: image(scenario, group.wanted),
             replicas: group.replicas.into(),
             pinned_below: if shape.manual { u32::MAX } else { 0 },
+            claim_settings: edits_claims(world)
+                .then(|| {
+                    let (wanted, at_creation) =
+                        (claim_settings([world.claim_template; 2]), Some(claim_settings([0; 2])));
+                    (snapshot::ClaimSource::Template("data".into()), snapshot::WantedSettings { wanted, at_creation })
+                })
+                .into_iter()
+                .collect(),
             ..Wanted::default()
         },
         workload: workload.map(Arc::new),
@@ -313,7 +348,8 @@ impl World {
             }
             Call::Prune(group) => (self.groups[group].workload, self.groups[group].status) = Default::default(),
             Call::Mark(slot, mark) => self.claims[slot] = self.claims[slot].and(Some(mark)),
-            Call::DeleteClaim(slot) => self.claims[slot] = None,
+            Call::DeleteClaim(slot) => (self.claims[slot], self.claim_settings[slot]) = Default::default(),
+            Call::SetClaim { slot, part, edit } => self.claim_settings[slot][part] = edit,
             Call::Configure => self.configured = true,
         }
     }

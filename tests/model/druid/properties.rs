@@ -92,6 +92,7 @@ pub(super) fn may_send(world: &World, scenario: &Scenario, call: Call) -> Result
             claim(!is_needed(world, slot), "a claim that is needed is deleted")?;
             claim(world.claims[slot] == Some(Claim::MarkedLongAgo), "a claim is deleted without its grace period")
         }
+        Call::SetClaim { .. } => claim(!world.invalid, "a claim is edited under an invalid spec"),
         Call::Write { .. } | Call::Mark(..) | Call::Configure => Ok(()),
     }
 }
@@ -164,6 +165,8 @@ pub(super) fn is_finished(world: &World) -> Result<(), Broken> {
         claim(!group.listed || group.is_settled(), "a pod is missing, outdated or not ready")?;
     }
     claim(!world.pods().any(|(.., pod)| pod.misled), "a pod runs a reverted configuration")?;
+    let mut claims = world.claims.iter().zip(world.claim_settings).filter(|(claim, _)| claim.is_some());
+    claim(claims.all(|(_, has)| has == [world.claim_template; 2]), "an edit has not reached a claim")?;
     claim(world.configured, "the dynamic configuration is not applied")
 }
 

@@ -74,6 +74,8 @@ impl Scenario {
         let mut world = World {
             groups: GROUPS.map(group),
             claims: Default::default(),
+            claim_template: 0,
+            claim_settings: Default::default(),
             paused: false,
             invalid: false,
             unreadable: false,
@@ -196,6 +198,13 @@ fn a_new_cluster_comes_up_also_after_a_broken_image() {
 fn scaling_keeps_every_claim_that_is_needed() {
     let scales = edited(2, &[Replicas(0, 0), Replicas(0, 1), Replicas(0, 2), Paused(true)]);
     check(Scenario { opening: vec![Template(0, New)], ..scales });
+}
+
+#[test]
+fn an_edit_of_a_claim_template_reaches_every_claim_before_the_rollout_succeeds() {
+    let edits = edited(2, &[ClaimTemplate(0), ClaimTemplate(2), Replicas(0, 3), Invalid(true)]);
+    check(Scenario { opening: vec![ClaimTemplate(1)], ..edits });
+    check(Scenario { requests_fail: true, opening: vec![ClaimTemplate(1)], ..edited(0, &[]) });
 }
 
 #[test]

@@ -46,6 +46,10 @@ impl Template {
 pub(super) struct World {
     pub groups: [Group; 3],
     pub claims: [Option<Claim>; SLOTS],
+    /// Which edit of the claim template the spec has. The StatefulSet keeps number 0.
+    pub claim_template: u8,
+    /// Which edit each claim's labels and its class of attributes come from.
+    pub claim_settings: [[u8; 2]; SLOTS],
     pub paused: bool,
     pub invalid: bool,
     pub unreadable: bool,
@@ -174,6 +178,12 @@ pub(super) enum Call {
     Prune(usize),
     Mark(usize, Claim),
     DeleteClaim(usize),
+    /// An entry of `claim_settings`.
+    SetClaim {
+        slot: usize,
+        part: usize,
+        edit: u8,
+    },
     Configure,
 }
 

@@ -1,4 +1,5 @@
 //! Binds every claim at once, and grows it to whatever the API server let it ask for.
+//! Only the class `limited` has no room for a size in `Ti`.
 
 use std::sync::Arc;
 
@@ -23,7 +24,9 @@ pub(super) fn see(node: &Arc<Node>, event: Event<PersistentVolumeClaim>) {
         return;
     };
     let wanted = spec.resources.as_ref().and_then(|resources| resources.requests.as_ref());
-    if claim.status.as_ref().and_then(|status| status.capacity.as_ref()) == wanted {
+    let is_huge = wanted.and_then(|all| all.get("storage")).is_some_and(|size| size.0.ends_with("Ti"));
+    let has_no_room = is_huge && spec.storage_class_name.as_deref() == Some("limited");
+    if has_no_room || claim.status.as_ref().and_then(|status| status.capacity.as_ref()) == wanted {
         return;
     }
     // If the claim has changed meanwhile this is refused, and the change brings another event.
