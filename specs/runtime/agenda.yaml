@@ -16,7 +16,7 @@ members:
         roll: A Memgraph pod is fenced, demoted or deleted, or a Druid group gets its template.
         finalizer: Druid's finalizer is added or removed.
         prune: An object that Druid's spec no longer has is deleted.
-        workload: A Druid workload is created, adopted, scaled or relabelled.
+        workload: A Druid workload is created, adopted, scaled or relabelled, or a Memgraph StatefulSet is adopted.
         close: A Druid group's turn is recorded as over, or its brake is set or lifted.
         pod: A pod is marked for eviction, a Memgraph replica is sent a commit, or a Druid pod is drained, deleted or removed.
         configure: Druid's dynamic configuration is posted.

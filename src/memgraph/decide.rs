@@ -100,6 +100,7 @@ pub(super) fn plan(snapshot: &Snapshot) -> Plan<MemgraphClusterStatus, Action> {
         Some(Refusal::Unobserved(why)) => {
             return Plan { conditions: vec![Condition::observation_failed(why.clone())], pace: Pace::Polling, ..plan };
         }
+        Some(Refusal::TakingOver(takeover)) => return takeover.plan(snapshot, plan),
         Some(Refusal::InvalidSpec(problem)) => ("InvalidSpec", problem),
         Some(Refusal::Foreign(problem)) => ("ForeignObject", problem),
     };

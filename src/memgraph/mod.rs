@@ -13,6 +13,7 @@ mod report;
 mod risks;
 pub(crate) mod snapshot;
 pub(crate) mod step;
+pub(crate) mod takeover;
 
 /// Memgraph, as the loop sees it.
 pub(crate) struct Driver;

@@ -21,6 +21,13 @@ pub const BOLT_TLS_VOLUME: &str = "bolt-tls";
 pub const CLUSTER_TLS_VOLUME: &str = "intra-cluster-tls";
 pub const CORE_DUMPS_CLAIM: &str = "core-dumps";
 
+/// The volume with the hash of the Go operator's system user, and the flag that names its file.
+pub const SYSTEM_USER: &str = "system-user";
+pub const SYSTEM_USER_FLAG: &str = "system_user_internal_hash_file";
+
+/// The id of the first coordinator, unless the cluster was taken over. Releases up to 3.12 read 0 as "not a coordinator".
+pub const FIRST_ID: u32 = 1;
+
 pub const SETS: [Set; 2] = [Set::Coordinator, Set::Data];
 
 /// The value of `app.kubernetes.io/component`.
@@ -50,6 +57,11 @@ pub fn kept_login(cluster: &str) -> String {
     format!("{cluster}-operator-login")
 }
 
+/// The Secret in which the Go operator keeps the password of its system user.
+pub fn system_user(cluster: &str) -> String {
+    format!("{cluster}-{SYSTEM_USER}")
+}
+
 pub fn lib_claim(cluster: &str, set: Set, ordinal: u32) -> String {
     format!("{LIB_CLAIM}-{}", pod(cluster, set, ordinal))
 }
@@ -59,16 +71,15 @@ pub fn pod(cluster: &str, set: Set, ordinal: u32) -> String {
 }
 
 /// The `name` column of `SHOW INSTANCES`.
-pub fn instance(set: Set, ordinal: u32) -> String {
+pub fn instance(set: Set, ordinal: u32, first_id: u32) -> String {
     match set {
         Set::Data => format!("instance_{ordinal}"),
-        Set::Coordinator => format!("coordinator_{}", coordinator_id(ordinal)),
+        Set::Coordinator => format!("coordinator_{}", coordinator_id(ordinal, first_id)),
     }
 }
 
-/// Ids start at 1, because releases up to 3.12 read 0 as "not a coordinator".
-pub fn coordinator_id(ordinal: u32) -> u32 {
-    ordinal.saturating_add(1)
+pub fn coordinator_id(ordinal: u32, first_id: u32) -> u32 {
+    ordinal.saturating_add(first_id)
 }
 
 /// The DNS name under which a pod is registered.

@@ -16,6 +16,7 @@ use super::{
     report, risks,
     snapshot::{Instance, InstanceRow, MemberId, Observation, READ_ONLY, Rights, Writes},
     step::Action,
+    takeover,
 };
 use crate::{
     lifecycle::{Status, Workloads},
@@ -23,6 +24,7 @@ use crate::{
     pass::{
         Step,
         forecast::{Forecast, Foreseen, Preview, Situation, simulate},
+        rehearsal::{Inheritance, Rehearsal},
     },
     rules::memgraph::{
         cluster::{LagReport, Login, Member, Revision, Role, Set, View, Wanted},
@@ -81,6 +83,10 @@ impl Preview for MemgraphCluster {
         forecast.risks = risks::of_change(&situation, &before, &forecast);
         forecast
     }
+
+    fn rehearse(inheritance: Inheritance<Self>) -> Option<Rehearsal> {
+        Some(takeover::rehearse(inheritance))
+    }
 }
 
 impl Preview for MemgraphDBCluster {
@@ -94,6 +100,57 @@ impl Preview for MemgraphDBCluster {
         let (wanted, live) = (Arc::unwrap_or_clone(wanted.0), live.map(|live| Arc::unwrap_or_clone(live.0)));
         MemgraphCluster::forecast(Situation { wanted, live, surroundings, files, now })
     }
+
+    fn rehearse(Inheritance { resource, children, objects, files, now }: Inheritance<Self>) -> Option<Rehearsal> {
+        let resource = Arc::unwrap_or_clone(resource.0);
+        MemgraphCluster::rehearse(Inheritance { resource, children, objects, files, now })
+    }
+}
+
+/// The roll that follows a takeover after which these pods are outdated.
+pub(super) fn takeover(
+    cluster: &MemgraphCluster,
+    children: &Children,
+    outdated: &[String],
+    notes: &mut Vec<String>,
+) -> Vec<Foreseen> {
+    if outdated.is_empty() {
+        return Vec::new();
+    }
+    let manifests = kubernetes::manifests(cluster, children, &layout(cluster, children));
+    let mut all = kubernetes::observation(cluster, children, &manifests);
+    (all.data.revision, all.coordinators.revision) = (Some(NEW_REVISION.into()), Some(NEW_REVISION.into()));
+    (all.view, all.lag_report, all.login) = (View::Established, LagReport::Supported, Login::Accepted);
+    (all.succeeded, all.writes.probe, all.claims) = (false, Probe::Accepted, Vec::new());
+    all.settings = Some([(READ_ONLY.into(), "false".into())].into_iter().chain(all.desired.settings.clone()).collect());
+    let main = cluster.status.as_ref().and_then(|status| status.main.clone());
+    for id in Vec::from_iter(all.members.iter().map(|seen| seen.id)) {
+        if !outdated.contains(&all.pod_name(id)) {
+            let release = all.member(id).and_then(|seen| seen.release);
+            start(&mut all, id);
+            member(&mut all, id).into_iter().for_each(|seen| seen.release = release.or(seen.release));
+        }
+        let role = match id.set {
+            Set::Data if main == Some(id.instance()) => "main",
+            Set::Coordinator if id.ordinal == 0 => "leader",
+            set => lesser_role(set),
+        };
+        if let Some(seen) = member(&mut all, id) {
+            list(seen, role, "up");
+            seen.behind = (id.set == Set::Data).then_some(0);
+        }
+    }
+    if all.members.iter().any(|seen| seen.id.set == Set::Coordinator && all.is_current(seen) == Some(false)) {
+        notes.push("The Go operator does not say which coordinator leads. Whichever does goes last.".into());
+    }
+    let (most, decide) = (STEPS_PER_MEMBER * all.members.len(), |all: &_| decide::steps(decide::decide(all), false));
+    let mut steps = simulate(&mut all, most, decide, |all, step| take(all, step, notes));
+    let decisions = decide::decide(&all);
+    if let (Workloads::Rolling | Workloads::Held, verdict) = decide::progress(&decisions) {
+        notes.push(format!("The roll would wait: {}.", verdict.message));
+        steps.extend(remaining(&all, &decisions));
+    }
+    steps
 }
 
 /// Labels and budgets restart nothing, so they are left out.
@@ -215,6 +272,7 @@ fn take(all: &mut Observation, step: &Step<Action>, notes: &mut Vec<String>) -> 
     };
     match action {
         Configure(_) | Grow(_) | Readdress(_) | FinishAdding(_) | PassLeadership(_) | RemoveLeftover(_) => return None,
+        KeepTemplate(_) | ReplaceTemplate(_) => return None,
         UnblockDemotion(_) | RestartOldMain(_) | RestoreMain(_) => return None,
         Terminate(_) | GiveUp(_) | Heartbeat(_) => return None,
         Mark(_) | Unmark(_) | LabelMain(_) | LabelReplica(_) => return None,

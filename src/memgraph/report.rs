@@ -51,6 +51,7 @@ pub(super) fn status(snapshot: &Snapshot, decisions: &Decisions) -> MemgraphClus
         switchover: switchover_record(seen, decisions),
         highest_main_release: highest_main(seen, decisions).map(|it| it.to_string()),
         verified: seen.next_verified(settled),
+        inherited: snapshot.layout.inherited,
         coordinator_settings: match snapshot.refusal {
             Some(_) => previous.coordinator_settings.clone(),
             None => seen.desired.settings.keys().filter(|name| !seen.is_reset(name)).cloned().collect(),

@@ -8,6 +8,7 @@ use super::{
     readings::servers::Servers,
     release::Release,
     render::Layout,
+    takeover::Takeover,
 };
 use crate::{
     objects::{Children, Eviction, Manifest, Pod, Size},
@@ -34,6 +35,8 @@ pub(crate) struct Snapshot {
 pub(crate) enum Refusal {
     InvalidSpec(String),
     Foreign(String),
+    /// Its StatefulSets are not adopted yet.
+    TakingOver(Box<Takeover>),
     /// A read has failed, and the pass goes on only to lift the fence.
     Unobserved(String),
     Deleting,
@@ -59,8 +62,9 @@ pub(crate) struct MemberId {
 }
 
 impl MemberId {
+    /// For a data instance. A coordinator's name depends on its cluster; see [`Observation::name`].
     pub(crate) fn instance(self) -> String {
-        names::instance(self.set, self.ordinal)
+        names::instance(self.set, self.ordinal, names::FIRST_ID)
     }
 }
 
@@ -72,6 +76,8 @@ pub(crate) struct Observation {
     pub refused: bool,
     pub rights: Rights,
     pub cluster: String,
+    /// The id of the coordinator with ordinal 0.
+    pub first_id: u32,
     pub data: Group,
     pub coordinators: Group,
     /// One for each member that is declared, kept by a StatefulSet, or has a pod.
@@ -282,6 +288,7 @@ impl Observation {
             refused: false,
             rights: Rights::default(),
             cluster,
+            first_id: names::FIRST_ID,
             data,
             coordinators,
             members,
@@ -314,6 +321,11 @@ impl Observation {
 
     pub(crate) fn pod_name(&self, id: MemberId) -> String {
         names::pod(&self.cluster, id.set, id.ordinal)
+    }
+
+    /// As `SHOW INSTANCES` has it.
+    pub(crate) fn name(&self, id: MemberId) -> String {
+        names::instance(id.set, id.ordinal, self.first_id)
     }
 
     pub(crate) fn member(&self, id: MemberId) -> Option<&Instance> {

@@ -1,13 +1,16 @@
 //! The steps that the tables can ask for. Each holds the order that only its table can make.
 
-use super::snapshot::{Instance, MemberId};
+use super::{
+    snapshot::{Instance, MemberId},
+    takeover::Found,
+};
 use crate::{
     pass::Step,
     rules::{
         Verdict,
         memgraph::{
             cluster::Set, eviction, fence, heartbeat, licence, login, membership, reload, roll, service, switchover,
-            upkeep,
+            takeover, upkeep,
         },
         runtime::agenda::Work,
     },
@@ -50,6 +53,8 @@ pub(crate) enum Action {
     SetFlags(reload::SetFlags),
     ReloadBolt(reload::ReloadBolt),
     ReloadCluster(reload::ReloadCluster),
+    KeepTemplate(takeover::Keep<Found>),
+    ReplaceTemplate(takeover::Replace<Found>),
 }
 
 impl Action {
@@ -96,6 +101,9 @@ impl Action {
             Self::KeepLogin(_) => secret("LoginKept"),
             Self::SetFlags(_) => setting(Work::Upkeep, "FlagsSet"),
             Self::ReloadBolt(_) | Self::ReloadCluster(_) => secret("CertificateReloaded"),
+            Self::KeepTemplate(_) | Self::ReplaceTemplate(_) => {
+                (Work::Workload, "StatefulSetAdopted", "AdoptionRefused", "ApplyFailed")
+            }
         };
         Step { action: self, verdict, work, done, failed, blocked }
     }

@@ -12,7 +12,9 @@ use super::{APPLIED, MANAGER, RECORD};
 pub(crate) const GO_DRUID_HASH: &str = "druidOpResourceHash";
 const GO_DRUID_HASH_FIELD: &[&str] = &["f:metadata", "f:annotations", "f:druidOpResourceHash"];
 /// The Go Memgraph operator's name as a field manager.
-const GO_MEMGRAPH: &str = "memgraph-operator";
+pub(crate) const GO_MEMGRAPH: &str = "memgraph-operator";
+/// Owns what this operator once wrote into a pod template that it has since adopted as it is.
+const KEEPER: &str = "rollbook-kept";
 
 /// What a pod runs. Labels, annotations and counts are left to whoever else sets them.
 const CONTENT: [&[&str]; 3] = [&["f:data"], &["f:binaryData"], &["f:spec", "f:template", "f:spec"]];
@@ -27,6 +29,10 @@ pub(crate) fn second(entry: &ManagedFieldsEntry) -> Option<i64> {
 
 fn is_ours(entry: &ManagedFieldsEntry) -> bool {
     entry.manager.as_deref() == Some(MANAGER) && entry.operation.as_deref() == Some("Apply")
+}
+
+fn is_go_memgraph(entry: &ManagedFieldsEntry) -> bool {
+    entry.manager.as_deref() == Some(GO_MEMGRAPH)
 }
 
 /// People and other controllers edit an object, but only its operator writes these.
@@ -55,7 +61,7 @@ pub(super) fn go_operator_write(meta: &ObjectMeta) -> Option<i64> {
     if has(GO_DRUID_HASH) && !has(APPLIED) && !has(RECORD) {
         return written(|entry| owns(entry, GO_DRUID_HASH_FIELD)).or(Some(0));
     }
-    written(|entry| entry.manager.as_deref() == Some(GO_MEMGRAPH))
+    written(is_go_memgraph)
 }
 
 pub(super) fn hand_edits(meta: &ObjectMeta) -> impl Iterator<Item = &ManagedFieldsEntry> {
@@ -65,7 +71,8 @@ pub(super) fn hand_edits(meta: &ObjectMeta) -> impl Iterator<Item = &ManagedFiel
 /// The entries with an earlier operator's fields, or those of hand edits, moved into the operator's
 /// own. `None` if there is nothing to move.
 pub(crate) fn taken_over(meta: &ObjectMeta, earlier: bool, edits: bool) -> Option<Vec<ManagedFieldsEntry>> {
-    let inherited = |entry: &ManagedFieldsEntry| earlier && is_earlier_operator(entry);
+    let inherited =
+        |entry: &ManagedFieldsEntry| earlier && is_earlier_operator(entry) || edits && is_go_memgraph(entry);
     let entries = meta.managed_fields.as_ref()?;
     let first = entries.iter().find(|entry| inherited(entry) || edits && is_hand_edit(entry))?;
     let (mut heir, mut fields, mut kept) = (ours(meta).unwrap_or(first).clone(), json!({}), Vec::new());
@@ -85,6 +92,35 @@ pub(crate) fn taken_over(meta: &ObjectMeta, earlier: bool, edits: bool) -> Optio
         (Some(MANAGER.into()), Some("Apply".into()), Some(FieldsV1(fields)));
     kept.push(heir);
     Some(kept)
+}
+
+/// The entries with the Go Memgraph operator's fields, and a ConfigMap's files, moved into the operator's own. It gets
+/// nothing of a pod template, so that an apply without one leaves that as it is.
+pub(crate) fn all_but_the_template(meta: &ObjectMeta) -> Vec<ManagedFieldsEntry> {
+    let mut entries = meta.managed_fields.clone().unwrap_or_default();
+    let Some(first) = entries.first().cloned() else { return entries };
+    let (mut own, mut kept) = (json!({}), json!({}));
+    for entry in &mut entries {
+        let (go, ours) = (is_go_memgraph(entry), is_ours(entry) || entry.manager.as_deref() == Some(KEEPER));
+        let owned = &mut entry.fields_v1.get_or_insert_default().0;
+        if go || ours {
+            let template = cut(owned, &["f:spec", "f:template"]);
+            unite(&mut own, &std::mem::replace(owned, json!({})));
+            unite(if go { owned } else { &mut kept }, &template);
+        }
+        for files in &CONTENT[..2] {
+            unite(&mut own, &cut(owned, files));
+        }
+    }
+    entries.extend([(MANAGER, own), (KEEPER, kept)].map(|(manager, fields)| ManagedFieldsEntry {
+        manager: Some(manager.into()),
+        operation: Some("Apply".into()),
+        subresource: None,
+        fields_v1: Some(FieldsV1(fields)),
+        ..first.clone()
+    }));
+    entries.retain(|entry| entry.fields_v1.as_ref().is_some_and(|fields| fields.0 != json!({})));
+    entries
 }
 
 /// Takes the fields at a path out of a set, and returns them as a set of their own.

@@ -30,13 +30,21 @@ pub(crate) struct Outline {
     kind: Kind,
     name: String,
     digest: String,
+    /// It is a StatefulSet without a pod template, so the live one stays, whoever wrote it.
+    keeps_template: bool,
 }
 
 impl Outline {
     /// `None` for an object without a name, or of a kind that the loop does not manage.
     pub(crate) fn of(body: &Value) -> Option<Self> {
         let kind = Kind::ALL.into_iter().find(|kind| body["kind"] == kind.resource().kind)?;
-        Some(Self { kind, name: body["metadata"]["name"].as_str()?.to_owned(), digest: digest(body.to_string()) })
+        let keeps_template = kind == Kind::StatefulSet && body["spec"]["template"].is_null();
+        Some(Self {
+            kind,
+            keeps_template,
+            name: body["metadata"]["name"].as_str()?.to_owned(),
+            digest: digest(body.to_string()),
+        })
     }
 
     /// `render` has to give the object that this outlines.
@@ -47,7 +55,7 @@ impl Outline {
             digest: self.digest,
             render: Arc::new(render),
             over: None,
-            keeps_edits: false,
+            keeps_edits: self.keeps_template,
             replaces_unknown_files: false,
         }
     }

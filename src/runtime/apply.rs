@@ -42,7 +42,9 @@ impl Pass<'_> {
     pub(crate) async fn put(&self, manifest: &Manifest, cached: Option<&Meta>) -> Result<Meta> {
         let (api, name, mut body) = (self.dynamic(manifest.kind), &manifest.name, manifest.body());
         let what = || format!("take over {:?} {name}", manifest.kind);
-        let is_plain = |live: &Meta| live.applied.is_some() && live.edit.is_none() && live.kind != Kind::ConfigMap;
+        let is_plain = |live: &Meta| {
+            live.applied.is_some() && live.edit.is_none() && live.go_operator.is_none() && live.kind != Kind::ConfigMap
+        };
         let live = match cached {
             None => self.claim_name(manifest).await?,
             Some(cached) if is_plain(cached) && !manifest.restores_strategy() => None,

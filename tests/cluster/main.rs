@@ -34,6 +34,7 @@ mod memgraph_members;
 mod memgraph_pod_settings;
 mod memgraph_roll;
 mod memgraph_stale;
+mod memgraph_takeover;
 mod metrics;
 mod obstacles;
 mod pipeline;

@@ -10,6 +10,7 @@
 //! - `operator` shows the world to the shipped code, and carries out what that decides.
 //!
 //! `gates` has Druid's single pods, and `secrets` the licence, login and certificates of Memgraph.
+//! `takeover` has the adoption of a Memgraph cluster.
 
 mod druid;
 mod explore;
@@ -19,6 +20,7 @@ mod memo;
 mod pass;
 mod phase;
 mod secrets;
+mod takeover;
 
 use explore::{Broken, Explored};
 

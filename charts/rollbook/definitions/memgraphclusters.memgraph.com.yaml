@@ -2161,6 +2161,22 @@ spec:
                 description: The highest major and minor release that has served as MAIN. An older image is held.
                 nullable: true
                 type: string
+              inherited:
+                description: What the cluster keeps from Memgraph's own operator, if it was taken over.
+                nullable: true
+                properties:
+                  firstCoordinatorId:
+                    description: 'The id of the first coordinator in Raft: 0 or 1.'
+                    format: uint32
+                    minimum: 0.0
+                    type: integer
+                  systemUser:
+                    description: The pods mount the hash of the user memgraph_internal, and the operator logs in as that user.
+                    type: boolean
+                required:
+                - firstCoordinatorId
+                - systemUser
+                type: object
               main:
                 description: The instance that is MAIN and up.
                 nullable: true

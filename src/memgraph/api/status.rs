@@ -42,6 +42,18 @@ pub struct MemgraphClusterStatus {
     /// What the running servers were last found to have.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub verified: Option<Verified>,
+    /// What the cluster keeps from Memgraph's own operator, if it was taken over.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub inherited: Option<Inherited>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Inherited {
+    /// The id of the first coordinator in Raft: 0 or 1.
+    pub first_coordinator_id: u32,
+    /// The pods mount the hash of the user memgraph_internal, and the operator logs in as that user.
+    pub system_user: bool,
 }
 
 impl crate::lifecycle::WholeStatus for MemgraphClusterStatus {}

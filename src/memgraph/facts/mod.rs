@@ -87,7 +87,7 @@ pub(super) fn membership(seen: &Observation, downgrade: Downgrade) -> membership
             },
             half_added_name: half_added.map(|one| seen.pod_name(one.id)).unwrap_or_default(),
             leftover: leftover.map_or(Leftover::None, |(state, _)| state),
-            leftover_name: leftover.map(|(_, id)| id.instance()).unwrap_or_default(),
+            leftover_name: leftover.map(|(_, id)| seen.name(id)).unwrap_or_default(),
         }
     )
 }

@@ -28,17 +28,17 @@ impl Dialler<'_> {
         let coordinators = || all.members.iter().filter(|seen| seen.id.set == Set::Coordinator);
         let shortcut =
             coordinators().find(|seen| Some(seen.id) == usual_leader && self.pass.reading == Reading::Cached);
-        let mut answers = join_all(shortcut.map(|seen| self.answer(seen))).await;
+        let mut answers = join_all(shortcut.map(|seen| self.answer(all, seen))).await;
         if !answers.iter().any(|(_, answer)| answer.formed().is_some()) {
             let others = coordinators().filter(|seen| shortcut.is_none_or(|asked| asked.id != seen.id));
-            answers.extend(join_all(others.map(|seen| self.answer(seen)).collect::<Vec<_>>()).await);
+            answers.extend(join_all(others.map(|seen| self.answer(all, seen)).collect::<Vec<_>>()).await);
             answers.sort_by_key(|(id, _)| *id);
         }
         all.take_answers(&answers);
     }
 
-    async fn answer(self, seen: &Instance) -> (MemberId, Answer) {
-        let id = seen.id;
+    async fn answer(self, all: &Observation, seen: &Instance) -> (MemberId, Answer) {
+        let (id, name) = (seen.id, all.name(seen.id));
         let own_address = format!("{}:{}", names::host(self.cluster, id.set, id.ordinal), names::COORDINATOR_PORT);
         let answer = self.ask(seen, |coordinator| async move {
             // Any answer tells a coordinator that is slow to list from one that is silent. SHOW INSTANCE would
@@ -47,10 +47,10 @@ impl Dialler<'_> {
                 return Err(silence);
             }
             let rows = coordinator.instances().await?;
-            if rows.iter().any(|row| row.name == id.instance() && row.coordinator_server != own_address) {
+            if rows.iter().any(|row| row.name == name && row.coordinator_server != own_address) {
                 return Err(Failure::Silent("another coordinator has its address".into()));
             }
-            Ok(Answer::of(id, rows))
+            Ok(Answer::of(&name, rows))
         });
         let answer = answer.await.unwrap_or_else(|failure| match failure {
             Failure::Silent(why) => Answer::Silent(why),

@@ -56,6 +56,8 @@ pub(super) struct Dialler<'a> {
     pub pool: &'a Pool,
     /// The wanted one first, then those that the servers may still have. Empty without `spec.auth`.
     pub logins: &'a [Login],
+    /// For the servers that `logins` has nothing for.
+    pub system_logins: &'a [Login],
     /// The fingerprints of the certificates that a pod may still serve.
     pub certificates: &'a [String],
 }
@@ -84,7 +86,8 @@ impl Dialler<'_> {
 
     /// Also returns which of `logins` it used.
     pub(super) async fn open(self, seen: &Instance) -> Result<(Connection, usize), Failure> {
-        let logins = if seen.id.set == Set::Data { self.logins } else { &[] };
+        let by_spec = seen.id.set == Set::Data && !self.logins.is_empty();
+        let logins = if by_spec { self.logins } else { self.system_logins };
         let Some((last, earlier)) = logins.split_last() else {
             return Ok((self.open_as(seen, &Login::default()).await?, 0));
         };
@@ -92,6 +95,8 @@ impl Dialler<'_> {
             let connection = self.open_as(seen, login).await?;
             match connection.version().await {
                 Err(Failure::Login) => {}
+                // Up to 3.12 a coordinator has no such statement.
+                Err(Failure::Refused(_)) if !by_spec => return Ok((connection, index)),
                 answer => return answer.map(|_| (connection, index)),
             }
         }

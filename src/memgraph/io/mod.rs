@@ -7,6 +7,7 @@ mod dial;
 mod renamed;
 mod secrets;
 mod servers;
+mod takeover;
 
 use std::{
     collections::{BTreeSet, HashMap},
@@ -32,6 +33,7 @@ use super::{
     release::Release,
     snapshot::{MemberId, Observation, Refusal, Rights, Snapshot},
     step::Action,
+    takeover::{evidence, refusal as not_adopted},
 };
 use crate::{
     lifecycle::Builds,
@@ -74,7 +76,14 @@ impl Memory {
     }
 
     fn dialler<'a>(&'a self, pass: &'a Pass<'a>, cluster: &'a MemgraphCluster) -> Dialler<'a> {
-        Dialler { pass, cluster, pool: &self.pool, logins: &self.secrets.logins, certificates: &self.certificates }
+        Dialler {
+            pass,
+            cluster,
+            pool: &self.pool,
+            logins: &self.secrets.logins,
+            system_logins: &self.secrets.system_logins,
+            certificates: &self.certificates,
+        }
     }
 }
 
@@ -111,13 +120,22 @@ impl Database for Driver {
         let ends_outage = cluster.status.as_ref().is_some_and(|it| it.fenced || it.switchover.is_some());
         let namesake = if ends_outage { None } else { renamed::namesake(pass, &children).await? };
         // They are the other resource's, and must not show in this one's status or metrics.
-        let children = if namesake.is_some() { Children::default() } else { children };
-        let (around, refusal) = match Surroundings::read(pass, &cluster, &children, memory).await {
+        let mut children = if namesake.is_some() { Children::default() } else { children };
+        let whole = takeover::read(pass, &cluster, &children).await;
+        let read = Surroundings::read(pass, &cluster, &children, memory).await.and_then(|it| Ok((it, whole?)));
+        let mut unadopted = None;
+        let (around, refusal) = match read {
             read if cluster.metadata.deletion_timestamp.is_some() => {
-                (read.unwrap_or_default(), Some(Refusal::Deleting))
+                (read.unwrap_or_default().0, Some(Refusal::Deleting))
             }
-            Ok(around) => {
-                let foreign = namesake.or_else(|| kubernetes::foreign_object(&cluster, &children, &around.claims));
+            Ok((mut around, Some((live, objects)))) => {
+                (unadopted, children) = (evidence(&cluster, &objects), live);
+                // The pods are not yet this operator's to label.
+                around.rights.label_pods &= cluster.status.as_ref().is_some_and(|it| it.inherited.is_some());
+                (around, Some(not_adopted(&cluster, &children, &objects)))
+            }
+            Ok((around, None)) => {
+                let foreign = namesake.or_else(|| kubernetes::foreign_claim(&cluster, &children, &around.claims));
                 (around, foreign)
             }
             Err(error) if ends_outage => (Surroundings::default(), Some(Refusal::Unobserved(error.to_string()))),
@@ -130,6 +148,7 @@ impl Database for Driver {
         };
         let mut observation = kubernetes::observation(&cluster, &children, &manifests);
         (observation.obstructed, observation.rights) = (pass.obstructed, around.rights);
+        observation.first_id = unadopted.map_or(observation.first_id, |it| it.first_coordinator_id);
         for seen in &mut observation.members {
             seen.cordoned |=
                 seen.pod.as_ref().and_then(|pod| pod.node.as_ref()).is_some_and(|it| around.cordoned.contains(it));
@@ -212,7 +231,8 @@ async fn ask_database(pass: &Pass<'_>, cluster: &MemgraphCluster, all: &mut Obse
     all.servers.coordinators_refuse = memory.coordinators_refuse;
     memory.pool.keep_only(&all.members);
     let Memory { pool, secrets, certificates, checks, releases, .. } = memory;
-    let dialler = Dialler { pass, cluster, pool, logins: &secrets.logins, certificates };
+    let dialler =
+        Dialler { pass, cluster, pool, logins: &secrets.logins, system_logins: &secrets.system_logins, certificates };
     dialler.knock_on_unready(all).await;
     releases.retain(|known, _| all.members.iter().any(|seen| container(seen).as_ref() == Some(known)));
     for seen in
@@ -244,7 +264,9 @@ async fn ask_database(pass: &Pass<'_>, cluster: &MemgraphCluster, all: &mut Obse
 /// A failed read is a reading too, since the pass may have a fence to lift.
 async fn read_secrets(pass: &Pass<'_>, cluster: &MemgraphCluster, all: &mut Observation, memory: &mut Memory) {
     let waits = memory.secrets.were_read() && memory.is_in_a_hurry(cluster);
-    let read = if waits { Ok(()) } else { memory.secrets.refresh(pass, cluster, memory.at_rest).await };
+    let mut pods = all.members.iter().filter_map(|seen| seen.pod.as_ref());
+    let system_user = pods.any(|pod| pod.secret_volume(names::SYSTEM_USER).is_some());
+    let read = if waits { Ok(()) } else { memory.secrets.refresh(pass, cluster, system_user, memory.at_rest).await };
     let (secrets, servers) = (&memory.secrets, &mut all.servers);
     servers.secrets = secrets.facts.clone();
     servers.secrets.problem = read.err().map(|error| error.to_string()).or(servers.secrets.problem.take());

@@ -28,6 +28,9 @@ const MOST_LOGINS: usize = 4;
 /// The keys of the copy: the login that works, and one that may have been set since.
 const COPY_KEYS: [[&str; 2]; 2] = [["username", "password"], ["next-username", "next-password"]];
 
+/// The name under which Memgraph knows the Go operator.
+const SYSTEM_USER: &str = "memgraph_internal";
+
 /// Not `Debug`, so that it cannot reach a log.
 #[derive(Clone, PartialEq)]
 pub(super) struct Licence {
@@ -45,6 +48,8 @@ pub(super) struct Secrets {
     pub login: Option<Login>,
     /// What is tried on a data instance, in order.
     pub logins: Vec<Login>,
+    /// The Go operator's system user, and then no login, as a release before 3.15 may need. Empty without that user.
+    pub system_logins: Vec<Login>,
     /// What the copy holds, once it has been read.
     copy: Option<Vec<Login>>,
     may_keep: bool,
@@ -70,7 +75,13 @@ impl Secrets {
     }
 
     /// If a read fails, what was read before stays.
-    pub(super) async fn refresh(&mut self, pass: &Pass<'_>, cluster: &MemgraphCluster, at_rest: bool) -> Result<()> {
+    pub(super) async fn refresh(
+        &mut self,
+        pass: &Pass<'_>,
+        cluster: &MemgraphCluster,
+        system_user: bool,
+        at_rest: bool,
+    ) -> Result<()> {
         let lifetime = if at_rest { pass.operator.settings.resync * 3 / 2 } else { LIFETIME_IN_MOTION };
         let generation = cluster.metadata.generation;
         if self.read.is_some_and(|(at, known)| known == generation && at.elapsed() < lifetime) {
@@ -94,6 +105,7 @@ impl Secrets {
                 self.copy = Some(read_copy(pass).await?);
             }
         }
+        self.system_logins = if system_user { read_system_logins(pass).await? } else { Vec::new() };
         let [licence, auth, bolt, peers] = [0, 1, 2, 3].map(|index| found[index].as_ref());
 
         // A file that an editor has saved ends in a newline, which belongs to neither.
@@ -184,6 +196,15 @@ async fn read_copy(pass: &Pass<'_>) -> Result<Vec<Login>> {
         Some(Login { user: text(copy.as_ref()?, user)?, password: text(copy.as_ref()?, password)? })
     };
     Ok(COPY_KEYS.iter().filter_map(login).collect())
+}
+
+async fn read_system_logins(pass: &Pass<'_>) -> Result<Vec<Login>> {
+    let name = names::system_user(pass.name);
+    let secret = within(format!("read the Secret {name}"), pass.api::<Secret>().get_opt(&name)).await?;
+    let password = secret.and_then(|secret| text(&secret, "password"));
+    Ok(password
+        .map(|password| vec![Login { user: SYSTEM_USER.into(), password }, Login::default()])
+        .unwrap_or_default())
 }
 
 /// When its data was last written, in Unix seconds.

@@ -12,6 +12,7 @@ use crate::{
         release::Release,
         render::{self, FirstFlags, Layout, SetLayout},
         snapshot::{Desired, Group, Instance, MemberId, Observation, READ_ONLY, Refusal, Rights},
+        takeover::{self, Kept},
     },
     objects::{Children, Claim, Eviction, Kind, Manifest, Meta, Outline, PAUSED, Pod, Workload, is_set},
     rules::memgraph::cluster::{History, Set},
@@ -50,6 +51,7 @@ pub(crate) fn layout(cluster: &MemgraphCluster, children: &Children, rights: Rig
     let [coordinators, data] = SETS.map(|set| SetLayout {
         replicas: kept_replicas(cluster, children, set),
         first_flags: stateful_set(cluster, children, set).and_then(|live| FirstFlags::of(live)),
+        kept: stateful_set(cluster, children, set).and_then(|live| Kept::of(live)),
     });
     let held = cluster.spec.moves_main() && rights.list_nodes;
     let counts = [coordinators.replicas, data.replicas.saturating_sub(held.into())];
@@ -58,7 +60,7 @@ pub(crate) fn layout(cluster: &MemgraphCluster, children: &Children, rights: Rig
         Vec::from_iter(children.pods.iter().filter(|pod| ordinal(&pod.meta.name, &prefix).is_some()).map(Arc::as_ref))
     });
     let fit = rights.label_pods.then(|| fit_pods(counts, &pods));
-    Layout { coordinators, data, fit, main_service }
+    Layout { coordinators, data, fit, inherited: takeover::inherited(cluster, children), main_service }
 }
 
 /// How many pods the budget waits for: as many as `Observation::evictable` gives, before the database is asked.
@@ -90,7 +92,7 @@ pub(crate) fn manifests(cluster: &MemgraphCluster, children: &Children, layout: 
 fn over_live(rendered: impl Iterator<Item = Manifest>, children: &Children) -> Vec<Manifest> {
     let fit = |mut manifest: Manifest| match children.workload(manifest.kind, &manifest.name) {
         Some(live) => {
-            manifest.keeps_edits = live.meta.applied.as_ref() == Some(&manifest.digest) && runs_edit(live, children);
+            manifest.keeps_edits |= live.meta.applied.as_ref() == Some(&manifest.digest) && runs_edit(live, children);
             manifest.over(live)
         }
         None => manifest,
@@ -110,8 +112,10 @@ fn runs_edit(live: &Workload, children: &Children) -> bool {
 /// How what runs differs from the spec, if every pod has the wanted revision.
 pub(crate) fn drift(cluster: &MemgraphCluster, children: &Children, members: &[Instance]) -> Option<String> {
     SETS.into_iter().find_map(|set| {
-        let (live, wanted) = (&stateful_set(cluster, children, set)?.meta, cluster.spec.containers(set));
-        let edit = live.edit.as_ref().map(|(_, by)| format!("{by} has edited the pod template of {}", live.name));
+        let (live, wanted) = (stateful_set(cluster, children, set)?, cluster.spec.containers(set));
+        // A kept template has been compared with the spec, whoever wrote it.
+        let edit = live.meta.edit.as_ref().filter(|_| Kept::of(live).is_none());
+        let edit = edit.map(|(_, by)| format!("{by} has edited the pod template of {}", live.meta.name));
         let mut pods = members.iter().filter(|seen| seen.id.set == set).filter_map(|seen| seen.pod.as_ref());
         edit.or_else(|| pods.find_map(|pod| pod.other_image(&wanted)))
     })
@@ -165,16 +169,23 @@ pub(crate) fn adds_pods(cluster: &MemgraphCluster, children: &Children) -> bool 
     SETS.into_iter().any(short)
 }
 
-/// Refuses a StatefulSet or claim that something else made. It may hold other coordinator ids.
-pub(crate) fn foreign_object(cluster: &MemgraphCluster, children: &Children, all_claims: &[Meta]) -> Option<Refusal> {
-    let sets = SETS.into_iter().filter_map(|set| stateful_set(cluster, children, set)).map(|live| &live.meta);
-    let claims = children.claims.iter().map(|claim| &claim.meta).chain(all_claims);
-    let Meta { kind, name, .. } =
-        sets.chain(claims.filter(|meta| mounts(cluster, &meta.name))).find(|meta| !meta.labelled_ours)?;
+/// Refuses a claim that something else made, unless a takeover has shown which coordinator ids it holds.
+pub(crate) fn foreign_claim(cluster: &MemgraphCluster, children: &Children, all_claims: &[Meta]) -> Option<Refusal> {
+    let mut claims = children.claims.iter().map(|claim| &claim.meta).chain(all_claims);
+    let Meta { kind, name, .. } = claims.find(|meta| !meta.labelled_ours && mounts(cluster, &meta.name))?;
     let message = format!(
         "{kind:?} {name} was not created by rollbook and may hold other coordinator ids, so the cluster is left alone. Give the resource another name, or remove that object."
     );
-    Some(Refusal::Foreign(message))
+    takeover::inherited(cluster, children).is_none().then_some(Refusal::Foreign(message))
+}
+
+/// The pod, on the kept template's revision if its own is as good.
+fn as_kept(pod: &Arc<Pod>, live: Option<&Arc<Workload>>) -> Arc<Pod> {
+    let kept = live.filter(|live| live.update_revision != pod.revision).and_then(|live| Kept::of(live));
+    match kept.filter(|kept| pod.revision.as_ref().is_some_and(|own| kept.equivalent.contains(own))) {
+        Some(kept) => Arc::new(Pod { revision: kept.revision, ..Pod::clone(pod) }),
+        None => pod.clone(),
+    }
 }
 
 /// The declared pods' claims, each with the size that the spec wants.
@@ -238,7 +249,7 @@ pub(crate) fn observation(cluster: &MemgraphCluster, children: &Children, manife
         Instance {
             stale: misled.then_some("started on flags that were since reverted"),
             claim_created: claim.map(|claim| claim.created),
-            ..Instance::new(id, pod.cloned(), address)
+            ..Instance::new(id, pod.map(|pod| as_kept(pod, stateful_set(cluster, children, id.set))), address)
         }
     };
     let flags_since = SETS.into_iter().filter_map(|set| {
@@ -246,7 +257,8 @@ pub(crate) fn observation(cluster: &MemgraphCluster, children: &Children, manife
         Some((set, live.applied_at?))
     });
     let created = cluster.creation_timestamp().map_or(i64::MAX, |time| time.0.as_second());
-    let inherited = children.claims.iter().any(|claim| claim.meta.created < created);
+    let inherited = takeover::inherited(cluster, children);
+    let has_data = inherited.is_some() || children.claims.iter().any(|claim| claim.meta.created < created);
     let (status, mut settings) = (cluster.status.as_ref(), cluster.spec.coordinator_settings());
     // A refused spec has no manifests, and does not take over a fence.
     let read_only_by_spec = !manifests.is_empty() && settings.get(READ_ONLY).is_some_and(|value| value == "true");
@@ -269,7 +281,8 @@ pub(crate) fn observation(cluster: &MemgraphCluster, children: &Children, manife
     let servers = Servers::new(&cluster.spec, status.and_then(|status| status.verified.as_ref()));
     Observation {
         refused: manifests.is_empty(),
-        history: if inherited || status.is_some_and(|status| status.main_seen) { History::Used } else { History::New },
+        first_id: inherited.map_or(names::FIRST_ID, |it| it.first_coordinator_id),
+        history: if has_data || status.is_some_and(|status| status.main_seen) { History::Used } else { History::New },
         claims: claims(cluster, children)
             .iter()
             .map(|(claim, size)| (claim.meta.name.clone(), claim.size(size)))

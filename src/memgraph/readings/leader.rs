@@ -21,8 +21,8 @@ pub(crate) enum Answer {
 
 impl Answer {
     /// For a coordinator that has listed `rows`. A follower passes on those of its leader.
-    pub(crate) fn of(id: MemberId, rows: Vec<InstanceRow>) -> Self {
-        let own = rows.iter().find(|row| row.role == "leader" && row.name == id.instance());
+    pub(crate) fn of(name: &str, rows: Vec<InstanceRow>) -> Self {
+        let own = rows.iter().find(|row| row.role == "leader" && row.name == name);
         // Without a ready leader, releases up to 3.12 list local roles with every health unknown.
         if own.is_some_and(|own| own.health == "up" || !is_formed(&rows)) { Self::Leads(rows) } else { Self::Follows }
     }
@@ -99,7 +99,7 @@ impl Observation {
             return;
         };
         for seen in &mut self.members {
-            let name = seen.id.instance();
+            let name = names::instance(seen.id.set, seen.id.ordinal, self.first_id);
             seen.listing = rows.iter().find(|row| row.name == name).cloned();
             let leads = answers.iter().any(|(id, answer)| *id == seen.id && matches!(answer, Answer::Leads(_)));
             seen.leads_apart = leads && seen.id != leader && seen.listing.is_some();
@@ -113,9 +113,9 @@ impl Observation {
         let (kind, number) = row.name.split_once('_')?;
         let id = match (kind, number.parse::<u32>().ok()?) {
             ("instance", ordinal) => MemberId { set: Set::Data, ordinal },
-            (_, id) => MemberId { set: Set::Coordinator, ordinal: id.checked_sub(1)? },
+            (_, id) => MemberId { set: Set::Coordinator, ordinal: id.checked_sub(self.first_id)? },
         };
-        if id.instance() != row.name || self.member(id).is_some() {
+        if self.name(id) != row.name || self.member(id).is_some() {
             return None;
         }
         let host = format!("{}.{}:", self.pod_name(id), self.group(id.set).domain);

@@ -26,6 +26,11 @@ pub(crate) struct FirstFlags {
 }
 
 impl FirstFlags {
+    /// They equal none, so the ConfigMap with the plain name is left to the pods that mount it.
+    pub(crate) fn unknown() -> Self {
+        Self { file: String::new(), start_flags: None, knows_metrics_format: false }
+    }
+
     pub(crate) fn of(live: &Workload) -> Option<Self> {
         let recorded = live.record.as_deref().and_then(|text| serde_json::from_str(text).ok());
         recorded.or_else(|| {

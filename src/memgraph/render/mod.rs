@@ -1,5 +1,6 @@
 //! The Kubernetes objects of a `MemgraphCluster`, as a pure function of it.
 
+mod adopted;
 mod containers;
 mod flags;
 mod pod;
@@ -11,12 +12,13 @@ use std::collections::BTreeMap;
 use kube::ResourceExt;
 use serde_json::{Value, json};
 
-use super::api::{AccessMode, MemgraphCluster, MemgraphClusterSpec, pick};
+use super::api::{AccessMode, Inherited, MemgraphCluster, MemgraphClusterSpec, pick};
 use super::names::{self, Set};
+use super::takeover::Kept;
 use crate::objects::{Budget, EVICTION, MANAGER, RECORD, ROLE, requirement};
 pub(crate) use flags::FirstFlags;
 
-const FLAG_FILE: &str = "memgraph.flags";
+pub(crate) const FLAG_FILE: &str = "memgraph.flags";
 
 /// What the objects depend on beside the spec.
 #[derive(Clone, Debug, PartialEq)]
@@ -27,6 +29,8 @@ pub(crate) struct Layout {
     pub fit: Option<u32>,
     /// False if somebody else has a Service of that name.
     pub main_service: bool,
+    /// `None` unless the cluster was taken over.
+    pub inherited: Option<Inherited>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -35,14 +39,16 @@ pub(crate) struct SetLayout {
     pub replicas: u32,
     /// `None` for a new StatefulSet.
     pub first_flags: Option<FirstFlags>,
+    pub kept: Option<Kept>,
 }
 
 impl Layout {
     /// That of a new cluster, under an operator with the chart's rights.
     pub(crate) fn new(spec: &MemgraphClusterSpec) -> Self {
-        let [coordinators, data] = names::SETS.map(|set| SetLayout { replicas: spec.declared(set), first_flags: None });
+        let [coordinators, data] =
+            names::SETS.map(|set| SetLayout { replicas: spec.declared(set), first_flags: None, kept: None });
         let fit = coordinators.replicas.saturating_add(data.replicas).saturating_sub(spec.moves_main().into());
-        Self { coordinators, data, fit: Some(fit), main_service: true }
+        Self { coordinators, data, fit: Some(fit), main_service: true, inherited: None }
     }
 
     pub(crate) fn of(&self, set: Set) -> &SetLayout {
@@ -53,7 +59,14 @@ impl Layout {
 /// Every object of the cluster, each before those that need it.
 pub(crate) fn objects(cluster: &MemgraphCluster, layout: &Layout) -> Vec<Value> {
     let [coordinators, data] = names::SETS.map(|set| Role::new(cluster, layout, set));
-    let of_role = |role: &Role| [role.service(), role.config_map(), role.disruption_budget(), role.stateful_set()];
+    let of_role = |role: &Role| {
+        [
+            role.service(),
+            role.with_system_user(role.config_map()),
+            role.disruption_budget(),
+            role.adopted(role.stateful_set()),
+        ]
+    };
     let main_service = layout.main_service.then(|| data.main_service());
     of_role(&coordinators).into_iter().chain(of_role(&data)).chain([data.fit_budget()]).chain(main_service).collect()
 }

@@ -138,7 +138,7 @@ fn a_coordinator_starts_with_the_id_that_it_is_registered_under() {
         .unwrap();
     assert_eq!(
         String::from_utf8_lossy(&output.stdout),
-        format!("--coordinator-id={}\n$(exit 1) *\n", names::coordinator_id(10))
+        format!("--coordinator-id={}\n$(exit 1) *\n", names::coordinator_id(10, names::FIRST_ID))
     );
 }
 

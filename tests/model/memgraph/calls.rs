@@ -115,6 +115,7 @@ pub(super) fn of(action: &Action, seen: &Observation) -> Vec<Queued> {
         | Action::SetFlags(_)
         | Action::ReloadBolt(_)
         | Action::ReloadCluster(_) => unreachable!("no server is checked in this world"),
+        Action::KeepTemplate(_) | Action::ReplaceTemplate(_) => unreachable!("the operator has made this cluster"),
     };
     calls.into_iter().enumerate().map(|(place, call)| Queued { call, follows: place > 0, risky }).collect()
 }

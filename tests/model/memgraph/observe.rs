@@ -223,7 +223,7 @@ impl World {
         } else if self.raft.promoting {
             rows.iter_mut().for_each(|row| row.health = "unknown".into());
         }
-        Answer::of(member_id(id), rows)
+        Answer::of(&member_id(id).instance(), rows)
     }
 
     /// A row of `SHOW INSTANCES`.

@@ -30,6 +30,8 @@ pub(super) struct Config {
     /// From the environment, and then from the flags.
     pub licences: Vec<Licence>,
     pub login: Option<(String, String)>,
+    /// The bcrypt hash of the system user's password.
+    pub system_user: Option<String>,
     pub settings: settings::Given,
     pub snapshots_on_exit: bool,
     /// The paths of the certificate and the key.
@@ -121,6 +123,7 @@ impl Config {
                 .to_owned(),
             licences: licences.into_iter().flatten().map(|(key, organization)| Licence { key, organization }).collect(),
             login: variable("MEMGRAPH_USER").zip(variable("MEMGRAPH_PASSWORD")).filter(|_| coordinator.is_none()),
+            system_user: flags.text("system-user-internal-hash-file").map(|path| hash_in(launch, path)).transpose()?,
             settings: settings::from_flags(&flags, release, coordinator.is_some())?,
             snapshots_on_exit: flags.boolean("storage-snapshot-on-exit")?.unwrap_or(true),
             bolt_tls: flag("bolt-cert-file").zip(flag("bolt-key-file")).map(Into::into),
@@ -134,6 +137,12 @@ impl Config {
     pub(super) fn later_dialect(&self) -> bool {
         self.release >= (3, 13)
     }
+}
+
+fn hash_in(launch: &Launch, path: &str) -> Result<String> {
+    let file = launch.files.get(path).with_context(|| format!("cannot read the system user's hash in {path}"))?;
+    let hash = String::from_utf8_lossy(file).trim().strip_prefix("bcrypt:").map(str::to_owned);
+    hash.context("the system user's hash is not a bcrypt hash")
 }
 
 /// Flags that the stand-in has no use for, but that can stop the real program.

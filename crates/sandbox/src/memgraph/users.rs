@@ -6,6 +6,9 @@ use super::server::Server;
 use super::statement::{Failure, SystemChange};
 use super::volume::Volume;
 
+/// From 3.15, a user with every privilege that is in no list of users.
+const SYSTEM_USER: &str = "memgraph_internal";
+
 #[derive(Clone, Default)]
 pub(super) struct User {
     pub password: String,
@@ -32,8 +35,13 @@ impl Volume {
 }
 
 impl Server {
-    /// A coordinator, and an instance without users, accept anything.
+    /// A coordinator, and an instance without users, accept anything but a wrong password of the system user.
     pub fn log_in(&self, name: &str, password: &str) -> Option<Login> {
+        if let Some(hash) = self.config.system_user.as_ref().filter(|_| name.eq_ignore_ascii_case(SYSTEM_USER)) {
+            return bcrypt::verify(password, hash)
+                .ok()?
+                .then(|| Login { user: Some(SYSTEM_USER.into()), privileged: true });
+        }
         if self.volume.users.is_empty() {
             return Some(Login { user: None, privileged: true });
         }
@@ -45,6 +53,7 @@ impl Server {
     /// Unlike other rights, this one follows changes: an anonymous connection loses it once a user exists.
     pub fn manages_transactions(&self, login: &Login) -> bool {
         match &login.user {
+            Some(name) if name == SYSTEM_USER && self.config.system_user.is_some() => true,
             Some(name) => self.volume.users.get(name).is_some_and(|user| user.privileged || !self.is_licensed()),
             None => self.volume.users.is_empty(),
         }

@@ -9,6 +9,7 @@ use super::{
     Memory,
     client::{Connection, Failure, literal},
     dial::Dialler,
+    takeover,
 };
 use crate::{
     memgraph::{
@@ -61,6 +62,8 @@ impl Actor<'_> {
             Action::RollBack(roll_back) => pass.delete(&pod(roll_back.target())?.meta).await,
             Action::Shrink(_shrink) => self.shrink().await,
             Action::Grow(_grow) => self.grow().await,
+            Action::KeepTemplate(keep) => takeover::adopt(pass, keep.target(), true).await,
+            Action::ReplaceTemplate(replace) => takeover::adopt(pass, replace.target(), false).await,
 
             Action::Fence(_fence) => {
                 // Writes must not stop for a deletion that a policy refuses.
@@ -92,14 +95,15 @@ impl Actor<'_> {
             }
             Action::Readdress(readdress) => {
                 let Instance { id, address, .. } = readdress.target();
-                self.run(&format!("UPDATE CONFIG FOR {} {{'bolt_server': {}}}", noun(*id), literal(address))).await
+                self.run(&format!("UPDATE CONFIG FOR {} {{'bolt_server': {}}}", noun(seen, *id), literal(address)))
+                    .await
             }
-            Action::Promote(promote) => self.run(&format!("SET {} TO MAIN", noun(promote.target().id))).await,
+            Action::Promote(promote) => self.run(&format!("SET {} TO MAIN", noun(seen, promote.target().id))).await,
             Action::YieldLeadership(_abdicate) => self.yield_leadership().await,
             Action::PassLeadership(_pass) => self.yield_leadership().await,
-            Action::Unregister(unregister) => self.run(&removal(unregister.target().id)).await,
+            Action::Unregister(unregister) => self.run(&removal(seen, unregister.target().id)).await,
             Action::RemoveLeftover(_remove) => {
-                self.run(&removal(facts::leftover(seen).ok_or_else(|| outdated("find a member"))?.1)).await
+                self.run(&removal(seen, facts::leftover(seen).ok_or_else(|| outdated("find a member"))?.1)).await
             }
             Action::Configure(_configure) => {
                 for (name, value) in seen.differing_settings() {
@@ -188,7 +192,7 @@ impl<'a> Actor<'a> {
             Set::Coordinator => ("ADD", server("coordinator", names::COORDINATOR_PORT)),
         };
         let (bolt, management) = (server("bolt", names::BOLT_PORT), server("management", names::MANAGEMENT_PORT));
-        format!("{verb} {} WITH CONFIG {{{bolt}, {management}, {own}}}", noun(id))
+        format!("{verb} {} WITH CONFIG {{{bolt}, {management}, {own}}}", noun(self.seen, id))
     }
 }
 
@@ -230,15 +234,15 @@ fn pod(seen: &Instance) -> Result<&Arc<Pod>> {
     seen.pod.as_ref().ok_or_else(|| outdated("find a pod"))
 }
 
-fn noun(id: MemberId) -> String {
+fn noun(seen: &Observation, id: MemberId) -> String {
     match id.set {
         Set::Data => format!("INSTANCE {}", id.instance()),
-        Set::Coordinator => format!("COORDINATOR {}", names::coordinator_id(id.ordinal)),
+        Set::Coordinator => format!("COORDINATOR {}", names::coordinator_id(id.ordinal, seen.first_id)),
     }
 }
 
-fn removal(id: MemberId) -> String {
-    format!("{} {}", if id.set == Set::Data { "UNREGISTER" } else { "REMOVE" }, noun(id))
+fn removal(seen: &Observation, id: MemberId) -> String {
+    format!("{} {}", if id.set == Set::Data { "UNREGISTER" } else { "REMOVE" }, noun(seen, id))
 }
 
 fn setting(name: &str, value: &str) -> String {

@@ -54,14 +54,14 @@ impl Actor<'_> {
         if successor.cordoned {
             self.memory.attempts.moves_to_a_cordoned_node();
         }
-        self.run(&format!("DEMOTE {}", noun(main.id))).await
+        self.run(&format!("DEMOTE {}", noun(self.seen, main.id))).await
     }
 
     pub(super) async fn promote(&mut self, instance: &Instance) -> Result<()> {
         if self.seen.fenced && facts::read_only(self.seen) == ReadOnly::Set {
             self.fence(false).await?;
         }
-        self.run(&format!("SET {} TO MAIN", noun(instance.id))).await
+        self.run(&format!("SET {} TO MAIN", noun(self.seen, instance.id))).await
     }
 
     /// A commit that a replica misses stands, and shows that just as well. A MAIN that is new takes the next.
