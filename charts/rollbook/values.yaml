@@ -43,6 +43,10 @@ log:
   # error, warn, info or debug
   level: info
 
+# Writes each changed decision to standard output, as a line of JSON for `rollbook rules replay`.
+journal:
+  enabled: false
+
 rbac:
   create: true
 serviceAccount:

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::fs;
-use std::io::{self, Read, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -63,6 +63,14 @@ enum Tool {
         /// Another such folder
         new: PathBuf,
     },
+    /// List the decisions in a journal that a policy would make differently
+    #[command(after_help = "Example:\n  kubectl logs -n rollbook deploy/rollbook | rollbook rules replay - ours")]
+    Replay {
+        /// What `rollbook run --journal` wrote, with or without log lines; - is standard input
+        journal: PathBuf,
+        /// A folder like rules/, laid over the shipped tables [default: this binary's tables]
+        dir: Option<PathBuf>,
+    },
     /// Print the tables, invariants, phases and reasons as Markdown
     Docs {
         /// A folder like rules/, laid over the shipped tables [default: this binary's tables]
@@ -117,8 +125,9 @@ fn use_tool(tool: Tool, output: Output) -> anyhow::Result<ExitCode> {
             }
         }
         Tool::Diff { old, new } => print(output, &compile(old.as_deref())?.diff(&compile(Some(&new))?)?)?,
+        Tool::Replay { journal, dir } => replay(&journal, dir.as_deref(), output)?,
         Tool::Docs { .. } | Tool::Copy { .. } if matches!(output, Output::Json) => {
-            bail!("only check, eval and diff have JSON output")
+            bail!("only check, eval, diff and replay have JSON output")
         }
         Tool::Docs { dir, out } => {
             for (name, page) in compile(dir.as_deref())?.docs() {
@@ -156,16 +165,43 @@ fn print(output: Output, result: &(impl Display + Serialize)) -> anyhow::Result<
     Ok(writeln!(io::stdout(), "{text}")?)
 }
 
+fn open(path: &Path) -> io::Result<Box<dyn Read>> {
+    Ok(if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(fs::File::open(path)?) })
+}
+
+/// Prints each difference as it is found, so that none has to be kept.
+fn replay(path: &Path, dir: Option<&Path>, output: Output) -> anyhow::Result<()> {
+    let unreadable = || format!("cannot read the journal {}", path.display());
+    // PowerShell saves the output of `kubectl logs` as UTF-16.
+    let text = encoding_rs_io::DecodeReaderBytes::new(open(path).with_context(unreadable)?);
+    let mut journal = BufReader::with_capacity(1 << 16, text);
+    journal.fill_buf().with_context(unreadable)?;
+    let book = compile(dir)?;
+
+    let (mut out, mut separator) = (BufWriter::new(io::stdout().lock()), "");
+    if matches!(output, Output::Json) {
+        write!(out, "{{\"differences\": [")?;
+    }
+    let summary = book.replay(journal, |difference| match output {
+        Output::Text => write!(out, "{difference}\n\n"),
+        Output::Json => {
+            write!(out, "{}\n  {}", std::mem::replace(&mut separator, ","), serde_json::to_string(difference)?)
+        }
+    });
+    let summary = summary.with_context(|| format!("cannot finish the replay of {}", path.display()))?;
+    match output {
+        Output::Text => writeln!(out, "{summary}")?,
+        Output::Json => writeln!(out, "\n], \"summary\": {}}}", serde_json::to_string_pretty(&summary)?)?,
+    }
+    Ok(out.flush()?)
+}
+
 /// The facts for `eval` as YAML maps, each with the name that an error cites.
 fn given(file: Option<&Path>, arguments: &[String]) -> anyhow::Result<Vec<(String, String)>> {
     let mut maps = Vec::new();
     if let Some(path) = file {
-        let read = || {
-            let source: Box<dyn Read> =
-                if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(fs::File::open(path)?) };
-            // More than the compiler accepts, so that it reports the limit.
-            io::read_to_string(source.take(1 << 20))
-        };
+        // More than the compiler accepts, so that it reports the limit.
+        let read = || io::read_to_string(open(path)?.take(1 << 20));
         maps.push((path.display().to_string(), read().with_context(|| format!("cannot read {}", path.display()))?));
     }
     for argument in arguments {

@@ -1,13 +1,13 @@
 //! `rollbook run`: the operator.
 
-use std::{io, process::ExitCode, sync::Arc, time::Duration};
+use std::{io, path::PathBuf, process::ExitCode, sync::Arc, time::Duration};
 
 use anyhow::{Context, ensure};
 use clap::ValueEnum;
 use tokio::signal::unix::{SignalKind, signal};
 use tracing_subscriber::{EnvFilter, filter::LevelFilter};
 
-use crate::runtime::{Controller, Election, Operator, Process, Settings, listen};
+use crate::runtime::{Controller, Election, Journal, Operator, Process, Settings, listen};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -41,6 +41,9 @@ pub(super) struct Args {
     /// Where to serve /healthz and /readyz, such as :8081; 0 is nowhere
     #[arg(long, value_name = "ADDRESS", default_value = "0")]
     health_probe_bind_address: String,
+    /// Append each changed decision to this file, for `rollbook rules replay`; - is standard output
+    #[arg(long, value_name = "PATH")]
+    journal: Option<PathBuf>,
     /// The format of the log, which goes to standard error
     #[arg(long, value_name = "FORMAT", default_value = "text")]
     log_format: LogFormat,
@@ -80,6 +83,10 @@ async fn operate(args: Args) -> anyhow::Result<()> {
         }
     };
 
+    let open =
+        |path: PathBuf| Journal::open(&path).with_context(|| format!("cannot write to --journal {}", path.display()));
+    let journal = args.journal.map(open).transpose()?;
+
     let config = super::cluster::config(None, None, false).await;
     let config = config.map_err(|cause| anyhow::anyhow!("cannot find a cluster; check KUBECONFIG: {cause}"))?;
     let server = config.cluster_url.to_string();
@@ -103,14 +110,16 @@ async fn operate(args: Args) -> anyhow::Result<()> {
         listener.with_context(|| format!("cannot listen on {flag} {address}"))
     };
     let process = Process {
-        operator: Arc::new(Operator::new(client.clone(), settings)),
+        operator: Arc::new(Operator::new(client.clone(), settings).with_journal(journal.clone())),
         controllers,
         metrics: bind("--metrics-bind-address", &args.metrics_bind_address).await?,
         health: bind("--health-probe-bind-address", &args.health_probe_bind_address).await?,
     };
     tracing::info!(version = env!("CARGO_PKG_VERSION"), server, "starting");
     let election = args.leader_elect.then(|| Election::new(client, args.lease_name));
-    process.run(election, stop).await
+    let result = process.run(election, stop).await;
+    journal.iter().for_each(Journal::close);
+    result
 }
 
 /// Standard error, for one event at a time. A line break in somebody's text must not begin another.

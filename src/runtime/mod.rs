@@ -6,6 +6,7 @@ mod cache;
 mod controller;
 mod database;
 mod error;
+mod journal;
 mod leadership;
 mod lease;
 pub(crate) mod metrics;
@@ -33,6 +34,7 @@ pub(crate) use apply::apply_patch;
 pub(crate) use cache::{live as live_children, pods, surroundings, whole};
 pub(crate) use database::{Database, ReadsObject};
 pub(crate) use error::{Error, Result};
+pub(crate) use journal::Journal;
 use kube::runtime::events::{Recorder, Reporter};
 use leadership::Leadership;
 pub(crate) use lease::Election;
@@ -69,6 +71,7 @@ impl Settings {
 pub(crate) struct Operator {
     pub client: kube::Client,
     pub settings: Settings,
+    journal: Option<Journal>,
     reporter: Reporter,
     leadership: Leadership,
     rights: rights::Rights,
@@ -77,7 +80,18 @@ pub(crate) struct Operator {
 impl Operator {
     pub(crate) fn new(client: kube::Client, settings: Settings) -> Self {
         let reporter = Reporter { controller: MANAGER.into(), instance: std::env::var("POD_NAME").ok() };
-        Self { client, settings, reporter, leadership: Leadership::default(), rights: Default::default() }
+        Self {
+            client,
+            settings,
+            reporter,
+            leadership: Leadership::default(),
+            rights: Default::default(),
+            journal: None,
+        }
+    }
+
+    pub(crate) fn with_journal(self, journal: Option<Journal>) -> Self {
+        Self { journal, ..self }
     }
 
     fn recorder(&self) -> Recorder {

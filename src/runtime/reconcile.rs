@@ -1,6 +1,7 @@
 //! What the loop does with a cluster that has come due, and what it remembers of it.
 
 use std::{
+    pin::pin,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -8,8 +9,8 @@ use std::{
 use kube::{Resource, ResourceExt, runtime::events::Recorder};
 
 use super::{
-    Database, Error, Operator, Pass, Reading, apply::AppliedObjects, cache::ClusterKey, controller::Guarded, metrics,
-    pace::Pacer, refusals::Refusals, repeats::Repeats, report::Reporter, requests, store, unreadable,
+    Database, Error, Operator, Pass, Reading, apply::AppliedObjects, cache::ClusterKey, controller::Guarded, journal,
+    metrics, pace::Pacer, refusals::Refusals, repeats::Repeats, report::Reporter, requests, store, unreadable,
 };
 use crate::{
     objects::{Children, UNDO, has_finalizer},
@@ -45,6 +46,7 @@ pub(super) struct Cluster<D: Database> {
     pub obstructed: bool,
     pub repeats: Repeats,
     pub refusals: Option<Refusals>,
+    journaled: journal::Written,
     /// After a failed pass: when to try again, and the versions of the resource and its children.
     retry: Option<(Instant, Option<String>, String)>,
 }
@@ -62,6 +64,7 @@ impl<D: Database> Cluster<D> {
             obstructed: false,
             repeats: Repeats::default(),
             refusals: None,
+            journaled: journal::Written::default(),
             retry: None,
         }
     }
@@ -111,24 +114,13 @@ pub(super) async fn reconcile<D: Database>(
         subject: &subject,
         recorder: &recorder,
     };
-    let result = match &resource.0.0 {
-        _ if is_going(resource.meta()) => {
-            let finalize = async {
-                let _under_way = operator.leadership.act()?;
-                if has_finalizer(resource.meta(), UNDO) {
-                    tracing::warn!("giving up on the database, which may be left read-only or with a pod drained");
-                    pass.set_finalizer::<D>(UNDO, false).await?;
-                }
-                D::finalize(&pass, resource.meta(), children).await
-            };
-            finalize.await.map(|()| operator.settings.resync)
-        }
-        Ok(resource) if is_restored::<D>(resource) => {
-            store::clear::<D>(&pass, versions.0.as_deref()).await.map(|()| operator.settings.resync)
-        }
-        Ok(resource) => requests::run(pass, Arc::new(resource.clone()), children, cluster).await,
-        Err(_) => unreadable::report(&pass, &mut cluster.reporter).await.map(|()| operator.settings.resync),
+    let mut journaled = std::mem::take(&mut cluster.journaled);
+    let about = journal::Subject { kind: &D::Resource::kind(&()), namespace: &key.namespace, cluster: &key.name };
+    let result = {
+        let work = pin!(attend(pass, &resource, children, cluster));
+        journal::record(operator.journal.as_ref(), about, &mut journaled, work).await
     };
+    cluster.journaled = journaled;
     metrics::count_pass(D::NAME, result.as_ref().err(), began.elapsed());
     let wait = result.unwrap_or_else(|error| {
         let wait = cluster.pacer.after_failure();
@@ -142,4 +134,33 @@ pub(super) async fn reconcile<D: Database>(
         wait
     });
     fixed_poll.unwrap_or(wait)
+}
+
+/// One pass, or what takes its place for a resource that is going, restored or unreadable.
+async fn attend<'a, D: Database>(
+    pass: Pass<'a>,
+    resource: &Guarded<D>,
+    children: Children,
+    cluster: &'a mut Cluster<D>,
+) -> super::Result<Duration> {
+    let operator = pass.operator;
+    match &resource.0.0 {
+        _ if is_going(resource.meta()) => {
+            let finalize = async {
+                let _under_way = operator.leadership.act()?;
+                if has_finalizer(resource.meta(), UNDO) {
+                    tracing::warn!("giving up on the database, which may be left read-only or with a pod drained");
+                    pass.set_finalizer::<D>(UNDO, false).await?;
+                }
+                D::finalize(&pass, resource.meta(), children).await
+            };
+            finalize.await.map(|()| operator.settings.resync)
+        }
+        Ok(resource) if is_restored::<D>(resource) => {
+            let version = resource.meta().resource_version.as_deref();
+            store::clear::<D>(&pass, version).await.map(|()| operator.settings.resync)
+        }
+        Ok(resource) => requests::run(pass, Arc::new(resource.clone()), children, cluster).await,
+        Err(_) => unreadable::report(&pass, &mut cluster.reporter).await.map(|()| operator.settings.resync),
+    }
 }

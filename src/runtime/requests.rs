@@ -107,6 +107,7 @@ impl<D: Database> Requests<'_, D> {
     }
 
     async fn observe(&mut self, reading: Reading) -> Result<Reply> {
+        crate::rules::journal::start_over();
         (self.pass.reading, self.read_at) = (reading, Instant::now());
         if reading == Reading::Live {
             let (resource, children) = (live_resource::<D>(&self.pass), cache::live::<D>(&self.pass, &self.children));
@@ -141,7 +142,7 @@ impl<D: Database> Requests<'_, D> {
         Ok(Reply::Planned(Summary {
             is_behind: meta.generation < self.cluster.generation,
             finalizer: Some(plan.intent).filter(|wanted| *wanted != has_finalizer(meta, UNDO)),
-            ..plan.summary(report::stored(&self.pass, meta, status))
+            ..crate::rules::journal::suppose(|| plan.summary(report::stored(&self.pass, meta, status)))
         }))
     }
 

@@ -22,6 +22,7 @@ mod guide;
 mod hand_edits;
 mod harness;
 mod isolation;
+mod journal;
 mod lifecycle;
 mod lifecycle_builds;
 mod lifecycle_memgraph;

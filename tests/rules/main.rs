@@ -2,6 +2,7 @@
 
 mod commands;
 mod removed_gates;
+mod replay;
 mod safe_edits;
 mod team;
 mod unsafe_edits;

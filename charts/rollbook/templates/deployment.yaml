@@ -37,6 +37,10 @@ spec:
             - --log-format={{ .Values.log.format }}
             - --log-level={{ .Values.log.level }}
             - --resync-seconds={{ .Values.resyncSeconds }}
+            {{- /* `helm upgrade --reuse-values` from an earlier release has no such key. */}}
+            {{- if (.Values.journal).enabled }}
+            - --journal=-
+            {{- end }}
             {{- with .Values.watchNamespaces }}
             - --watch-namespace={{ join "," . }}
             {{- end }}

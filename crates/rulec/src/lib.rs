@@ -6,7 +6,7 @@
 //!
 //! The stages, a module each: `source` reads files, `yaml` keeps positions, `parse` resolves names
 //! into `model`, `analysis` works out over `sets` which inputs reach which rows, `check` judges that,
-//! and `codegen` writes Rust. `eval`, `diff` and `docs` are the tools over a checked rulebook.
+//! and `codegen` writes Rust. `eval`, `diff`, `replay` and `docs` are the tools over a checked rulebook.
 
 #![warn(missing_docs)]
 
@@ -22,6 +22,7 @@ mod eval;
 mod limits;
 mod model;
 mod parse;
+mod replay;
 mod sets;
 mod show;
 mod source;
@@ -32,6 +33,7 @@ pub use build_script::build_script;
 pub use diagnostic::{Errors, Warnings};
 pub use diff::Diff;
 pub use eval::Evaluation;
+pub use replay::{Difference, Replay};
 pub use source::Sources;
 pub use summary::Summary;
 
@@ -112,6 +114,17 @@ impl Rulebook {
     /// Where `new`, which must have the same specs, decides or orders differently.
     pub fn diff(&self, new: &Self) -> Result<Diff, Errors> {
         diff::diff(self, new)
+    }
+
+    /// Decides again what a journal records, and calls `differs` for each decision that comes out otherwise.
+    ///
+    /// It holds one line at a time. What it cannot read is named in the result; it fails only if `journal` or `differs` does.
+    pub fn replay(
+        &self,
+        journal: impl std::io::BufRead,
+        differs: impl FnMut(&Difference) -> std::io::Result<()>,
+    ) -> std::io::Result<Replay> {
+        replay::replay(self, journal, differs)
     }
 
     /// How much was proved.

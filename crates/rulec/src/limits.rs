@@ -19,3 +19,7 @@ pub(crate) const COUNT: u32 = 62;
 /// Steps of set algebra for one decision.
 pub(crate) const WORK: usize = 1_000_000;
 pub(crate) const ERRORS_SHOWN: usize = 50;
+/// A journal's line has about 250 bytes for each member.
+pub(crate) const LINE_BYTES: usize = 1 << 20;
+/// Entries in each list of a replay's summary. A journal can hold any number of different mistakes.
+pub(crate) const TALLIES: usize = 100;

@@ -19,6 +19,7 @@ use crate::{
     rules::{
         Verdict,
         druid::{brake, claim, claim_settings, configure, finalizer, pod, prune, roll, workload},
+        journal,
         properties::WaitsFor,
         runtime::agenda::Work,
     },
@@ -53,7 +54,7 @@ pub(super) fn plan(snapshot: &Snapshot) -> Plan<DruidStatus, Action> {
         conditions: report::conditions(snapshot, &decisions),
         members: report::members(&decisions),
         evidence: report::evidence(snapshot, &decisions),
-        schedule: schedule::of(&snapshot.observation, &decisions),
+        schedule: journal::suppose(|| schedule::of(&snapshot.observation, &decisions)),
         pace: match decisions.workloads {
             _ if decisions.awaits_druid || decisions.polls => Pace::Polling,
             _ if !decisions.turns.is_empty() => Pace::Watching,

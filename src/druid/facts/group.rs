@@ -14,6 +14,7 @@ use crate::{
         pod_state,
         roll::{Health, Rollout, Template},
     },
+    rules::journal,
 };
 
 /// Each repair restarts the group's pods, so a controller that edits the template again must not win for ever.
@@ -108,7 +109,7 @@ pub(super) fn state(group: &Group, pod: &Pod, now: i64) -> pod_state::Outcome {
     let patience = group.wanted.ready_timeout.unwrap_or(STUCK_AFTER.as_secs().cast_signed());
     let overdue = pod.unready_since.is_some_and(|since| now - since > patience);
     let listed = pod.cause.as_deref().is_some_and(|cause| STUCK_REASONS.contains(&cause));
-    pod_state::decide(&pod_state::Facts {
+    let facts = pod_state::Facts {
         terminating: pod.meta.terminating.into(),
         ready: pod.ready.into(),
         ended: pod.ended.into(),
@@ -122,7 +123,8 @@ pub(super) fn state(group: &Group, pod: &Pod, now: i64) -> pod_state::Outcome {
             StartUp::Over
         },
         unready: if overdue { Unready::Long } else { Unready::Briefly },
-    })
+    };
+    journal::about(&pod.meta.name, || pod_state::decide(&facts))
 }
 
 pub(super) fn is_failing(group: &Group, pod: &Pod, now: i64) -> bool {
@@ -220,7 +222,7 @@ pub(super) fn health(group: &Group, now: i64) -> Health {
     let member = |pod| health::Member { target: (), name: String::new(), ordinal: 0, note: String::new(), pod };
     let pods: Vec<_> = group.pods.iter().map(|pod| member((&state(group, pod, now)).into())).collect();
     let facts = health::Facts { complete: is_ready(group).into(), cannot_create: cannot_create.into() };
-    (&health::decide(&facts, &pods)).into()
+    (&journal::about(&group.name, || health::decide(&facts, &pods))).into()
 }
 
 /// The one thing about the group that a person should look at first.

@@ -15,10 +15,11 @@ use crate::{
         pace::{self, Change, Mode, Outcome, Server},
         pod::Revision,
     },
+    rules::journal,
 };
 
 fn decide(cluster: &Observation, group: &Group, change: Change, overtakes: bool) -> Outcome {
-    pace::decide(&pace::Facts {
+    let facts = pace::Facts {
         mode: if cluster.pods_mode { Mode::Pods } else { Mode::Groups },
         server: match group.node_type.kind() {
             NodeType::Historical => Server::Historical,
@@ -29,7 +30,8 @@ fn decide(cluster: &Observation, group: &Group, change: Change, overtakes: bool)
         stopping: cluster.groups.iter().all(|group| group.wanted.replicas == 0).into(),
         drain_strategy: cluster.drain_strategy.into(),
         overtakes: overtakes.into(),
-    })
+    };
+    journal::about(&group.name, || pace::decide(&facts))
 }
 
 /// Whether Kubernetes would replace a ready pod of the group while another is down.

@@ -20,6 +20,7 @@ use crate::{
         pod::Revision,
         turn, undo,
     },
+    rules::journal,
     rules::properties::WaitsFor,
 };
 
@@ -71,7 +72,7 @@ pub(crate) fn candidates(cluster: &Observation, kind: NodeType) -> Vec<Candidate
     let gates = Gates::new(cluster, kind, &hopeful);
     // A gate that waits for nothing stays closed.
     let stays_closed = |it| {
-        let gate::Decision { outcome, verdict } = gate::decide(&gates.facts(it, &[]));
+        let gate::Decision { outcome, verdict } = journal::suppose(|| gate::decide(&gates.facts(it, &[])));
         !matches!(outcome, gate::Outcome::Open) && verdict.properties.waits_for == WaitsFor::Nothing
     };
     let is_under_way =
@@ -104,7 +105,7 @@ pub(in crate::druid) fn of_group<'a>(
             };
         // Every budget lets an unready pod go. A release would still hold once it serves again.
         let needs_release = pod.ready || cluster.drain_of(pod).is_some();
-        let errand = errand::decide(&errand::Facts {
+        let facts = errand::Facts {
             spec: spec(cluster),
             paused: cluster.paused.into(),
             deleting: cluster.deleting.into(),
@@ -120,7 +121,8 @@ pub(in crate::druid) fn of_group<'a>(
                 Offer::Open
             },
             own_budget: if group.wanted.forbids_eviction { OwnBudget::Forbids } else { OwnBudget::Allows },
-        });
+        };
+        let errand = journal::about(&pod.meta.name, || errand::decide(&facts));
         let shrinks_next =
             || cluster.reports.replica_sets.get(&group.name).is_some_and(|sets| sets.shrinks_next == pod.replica_set);
         let (pace, in_line) = match errand {

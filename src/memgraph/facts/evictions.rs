@@ -3,7 +3,7 @@
 use crate::{
     memgraph::snapshot::{Instance, MemberId, Observation},
     rules::{
-        Verdict,
+        Verdict, journal,
         memgraph::{
             cluster::{Age, Health, Lag, Login, Member, Revision, Role, Set},
             eviction::{self, Gates, Labels, Marked, Volumes},
@@ -69,13 +69,13 @@ impl Gatekeeper {
                 Some((main, paused, approval)) if main == id => (paused, approval),
                 _ => (Paused::No, Approval::NotRequired),
             };
-            let decision = match self.stranded.filter(|stranded| stranded.set != id.set) {
+            let decision = journal::suppose(|| match self.stranded.filter(|stranded| stranded.set != id.set) {
                 None => roll::decide(&self.facts, &self.members),
                 Some(stranded) => {
                     let others = self.members.iter().filter(|member| member.target != stranded);
                     roll::decide(&self.facts, &others.cloned().collect::<Vec<_>>())
                 }
-            };
+            });
             (!matches!(decision.outcome, roll::Outcome::Restart(_))).then_some(decision.verdict)
         })
     }

@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 use super::read_only;
 use crate::{
     memgraph::snapshot::{Instance, Observation},
+    rules::journal,
     rules::memgraph::{
         cluster::{
             Age, Health, Lag, Login, Member, Node, Pod, ReadOnly, Registration, Revision, Role, Set, View, Wanted,
@@ -23,9 +24,9 @@ pub(in crate::memgraph) fn members(seen: &Observation) -> Vec<Member<Instance>> 
 fn member(all: &Observation, seen: &Instance) -> Member<Instance> {
     let (set, ordinal) = (seen.id.set, seen.id.ordinal);
     let group = all.group(set);
+    let name = all.pod_name(seen.id);
     let mut member = Member {
         target: seen.clone(),
-        name: all.pod_name(seen.id),
         ordinal,
         note: String::new(),
         set,
@@ -53,9 +54,10 @@ fn member(all: &Observation, seen: &Instance) -> Member<Instance> {
             Some(_) => Registration::Registered,
         },
         role: role(all, seen),
-        health: (&health::decide(&health_facts(all, seen))).into(),
-        lag: (&lag::decide(&lag_facts(all, seen))).into(),
+        health: (&journal::about(&name, || health::decide(&health_facts(all, seen)))).into(),
+        lag: (&journal::about(&name, || lag::decide(&lag_facts(all, seen)))).into(),
         node: if seen.cordoned { Node::Cordoned } else { Node::Open },
+        name,
     };
     member.note = note(&member, group.refusal.as_deref());
     member

@@ -61,6 +61,7 @@ impl<'a> Writer<'a> {
         }
         flow.iter().for_each(|table| self.table(*table));
         spec.words.facts.iter().for_each(|fact| self.count(fact));
+        self.tell();
         self.code.line("}");
         if let Some(order) = order {
             self.order(order);
@@ -92,6 +93,46 @@ impl<'a> Writer<'a> {
         }
         self.code.line(format!("members.filter(move |member| {})", self.predicate(of, "facts")));
         self.code.lines("}\n\n");
+    }
+
+    /// Gives the journal every input, since a changed row may test what no row tests today.
+    fn tell(&mut self) {
+        let spec = &self.decision.spec;
+        let pairs = |chosen: fn(&FactKind) -> bool| {
+            let ids = spec.words.ids().filter(|id| chosen(&self.fact(*id).kind));
+            let pair = |id| format!("({:?}, {}.as_str())", self.fact(id).item.name, self.value(id, "self.facts"));
+            format!("vec![{}]", ids.map(pair).collect::<Vec<_>>().join(", "))
+        };
+        let facts = pairs(|kind| matches!(kind, FactKind::Supplied));
+        let of_member = pairs(|kind| matches!(kind, FactKind::Member));
+        let is_named = spec.words.texts.iter().any(|text| text.name == "name");
+        let name = if is_named { "Some(self.facts.name.clone())" } else { "None" };
+        let (next, members) = match spec.words.members {
+            Some(_) => (
+                "self.next.map(|next| next.name.clone())",
+                format!(
+                    "Some(self.members.iter().map(|member| (member.name.clone(), member.ordinal, {of_member})).collect())"
+                ),
+            ),
+            None => ("None", "None".to_owned()),
+        };
+        self.code.lines(&format!(
+            "fn tell(&self, rule: &'static str, outcome: &'static str, reason: Option<&'static str>) {{
+                if super::super::journal::is_heard() {{
+                    super::super::journal::tell(super::super::journal::Decided {{
+                        decision: {:?},
+                        rule,
+                        outcome,
+                        reason,
+                        name: {name},
+                        next: {next},
+                        facts: {facts},
+                        members: {members},
+                    }});
+                }}
+            }}",
+            spec.id()
+        ));
     }
 
     /// An expression over `member` and the supplied facts.
@@ -211,6 +252,11 @@ impl<'a> Writer<'a> {
                 _ => format!("{}.as_str()", self.value(test.fact, "self.facts")),
             };
             self.code.line(format!("note(&mut self.noted, {:?}, {value});", fact.item.name));
+        }
+        if let Then::End(ending) = row.then {
+            let (rule, outcome) = (self.decision.rule_id(&row.item), &spec.outcome(ending.outcome).item.name);
+            let reason = spec.reason(ending).map(|reason| &reason.item.name);
+            self.code.line(format!("self.tell({rule:?}, {outcome:?}, {reason:?});"));
         }
         match row.then {
             Then::End(ending) if spec.derived => {

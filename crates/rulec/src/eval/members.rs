@@ -28,12 +28,7 @@ impl<'a> Roster<'a> {
                 ranks.push((judge.first(table.rows.iter().map(|(_, when)| when), member)?, member));
             }
             ranks.sort_by(|(rank_a, a), (rank_b, b)| {
-                rank_a.cmp(rank_b).then(match table.ties {
-                    Ties::HighestOrdinal => b.ordinal.cmp(&a.ordinal).then(a.name.cmp(&b.name)),
-                    Ties::LowestOrdinal => a.ordinal.cmp(&b.ordinal).then(a.name.cmp(&b.name)),
-                    Ties::Name => a.name.cmp(&b.name),
-                    Ties::NameReversed => b.name.cmp(&a.name),
-                })
+                rank_a.cmp(rank_b).then(tie(table.ties, (a.ordinal, &a.name), (b.ordinal, &b.name)))
             });
             ranked = ranks.into_iter().map(|(_, member)| member).collect();
             next = judge.filter(&choice.first, ranked.iter().copied())?.first().copied();
@@ -68,6 +63,16 @@ impl<'a> Roster<'a> {
             Piece::Fact(id) => self.counts.iter().find(|(fact, _)| fact == id).map(|(_, members)| list(members)),
             Piece::Literal(_) | Piece::Text(_) => None,
         }
+    }
+}
+
+/// Orders two members of one rank, each given by its ordinal and name.
+pub(crate) fn tie(ties: Ties, a: (u32, &str), b: (u32, &str)) -> std::cmp::Ordering {
+    match ties {
+        Ties::HighestOrdinal => b.0.cmp(&a.0).then(a.1.cmp(b.1)),
+        Ties::LowestOrdinal => a.cmp(&b),
+        Ties::Name => a.1.cmp(b.1),
+        Ties::NameReversed => b.1.cmp(a.1),
     }
 }
 

@@ -3,6 +3,7 @@
 mod members;
 mod report;
 
+pub(crate) use members::tie;
 pub use report::Evaluation;
 
 use crate::analysis::{Flow, Space};

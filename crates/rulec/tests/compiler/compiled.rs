@@ -1,4 +1,4 @@
-//! Generated Rust, built by rustc and run, against brute force and `eval` on random clusters.
+//! Generated Rust, built by rustc and run, against brute force, `eval` and `replay` on random clusters.
 
 use fastrand::Rng;
 use serde_json::json;
@@ -94,8 +94,26 @@ fn by_eval(book: &rollbook_rulec::Rulebook, name: &str, (s0, s1, members): &Clus
     format!("{order:?} {} {outcome}: {}", answer("rule"), answer("message"))
 }
 
+/// The rule and the outcome, for a line that says that another row decided.
+fn by_replay(book: &rollbook_rulec::Rulebook, name: &str, (s0, s1, members): &Cluster) -> String {
+    let member = |(name, ordinal, m0, m1): &Member| json!({"name": name, "ordinal": ordinal, "facts": {"m0": format!("v{m0}"), "m1": format!("v{m1}")}});
+    let line = json!({
+        "rollbook_journal": 1, "time": "", "kind": "", "namespace": "", "cluster": "", "rules": "", "rule": "", "outcome": "",
+        "decision": format!("random/{name}"),
+        "facts": {"s0": format!("v{s0}"), "s1": format!("v{s1}")},
+        "members": members.iter().map(member).collect::<Vec<_>>(),
+    });
+    let (found, summary) = crate::replay::replay(book, line.to_string());
+    let now = |key: &str| found.first().unwrap_or_else(|| panic!("{summary}"))["now"][key].as_str().unwrap();
+    match now("outcome") {
+        "wait" => format!("] {} wait: {}:", now("rule"), now("reason")),
+        "restart" => format!("] {} restart {}:", now("rule"), now("next")),
+        other => format!("] {} {other}:", now("rule")),
+    }
+}
+
 #[test]
-fn compiled_tables_eval_and_brute_force_agree() {
+fn compiled_tables_eval_replay_and_brute_force_agree() {
     let mut random = Rng::with_seed(1);
     let decisions: Vec<_> = (0..24).map(|index| (format!("d{index}"), Decision::valid(&mut random))).collect();
     let clusters: Vec<_> = (0..100).map(|_| cluster(&mut random)).collect();
@@ -112,6 +130,8 @@ fn compiled_tables_eval_and_brute_force_agree() {
             let expected = by_brute_force(name, decision, cluster);
             assert_eq!(lines.next().unwrap(), expected, "compiled, on {cluster:?}");
             assert_eq!(by_eval(&book, name, cluster), expected, "eval, on {cluster:?}");
+            let replayed = by_replay(&book, name, cluster);
+            assert!(expected.contains(&replayed), "replay gives {replayed} for {expected}, on {cluster:?}");
         }
     }
     assert!(printed.matches(" restart ").count() > 100);

@@ -10,6 +10,7 @@ mod outcomes;
 mod parameters;
 mod properties;
 mod random;
+mod replay;
 mod sample;
 mod second_line;
 mod tools;

@@ -46,6 +46,95 @@ fn list<'a>(mut members: impl Iterator<Item = (&'a String, &'a String)>) -> Stri
     }
 }
 
+/// Collects what the tables decide on this thread, for whoever listens. With no listener, a decision tests one flag.
+#[allow(dead_code)]
+pub mod journal {
+    use ::std::cell::{Cell, RefCell};
+
+    /// Names and values, both from the spec.
+    pub type Facts = Vec<(&'static str, &'static str)>;
+
+    /// One decision with all its inputs. Notes and texts are left out, since they may quote a secret.
+    #[derive(Debug, Hash)]
+    pub struct Decided {
+        pub decision: &'static str,
+        pub rule: &'static str,
+        pub outcome: &'static str,
+        pub reason: Option<&'static str>,
+        /// The object that it is about: the spec's text `name`, or what [`about`] says.
+        pub name: Option<String>,
+        pub next: Option<String>,
+        pub facts: Facts,
+        /// Each with its name and ordinal.
+        pub members: Option<Vec<(String, u32, Facts)>>,
+    }
+
+    #[derive(Debug, Default)]
+    pub struct Heard {
+        /// What was heard before this no longer counts.
+        pub starts_over: bool,
+        pub decided: Vec<Decided>,
+    }
+
+    thread_local! {
+        static LISTENING: Cell<bool> = const { Cell::new(false) };
+        static HEARD: RefCell<Heard> = RefCell::default();
+    }
+
+    #[inline(always)]
+    pub(super) fn is_heard() -> bool {
+        LISTENING.get()
+    }
+
+    pub(super) fn tell(decided: Decided) {
+        HEARD.with_borrow_mut(|heard| heard.decided.push(decided));
+    }
+
+    /// Sets the flag back, also after a panic.
+    struct Restore(bool);
+
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            LISTENING.set(self.0);
+        }
+    }
+
+    /// Runs `work`, and returns what it had the tables decide.
+    pub fn listen<T>(work: impl FnOnce() -> T) -> (T, Heard) {
+        let _restore = Restore(LISTENING.replace(true));
+        let outer = HEARD.take();
+        (work(), HEARD.replace(outer))
+    }
+
+    /// Runs `work`, which only asks what the tables would say if things were otherwise. Nobody hears it.
+    pub fn suppose<T>(work: impl FnOnce() -> T) -> T {
+        let _restore = Restore(LISTENING.replace(false));
+        work()
+    }
+
+    /// Names the object of the decisions in `work` whose spec has no text `name`.
+    pub fn about<T>(name: &str, work: impl FnOnce() -> T) -> T {
+        if !is_heard() {
+            return work();
+        }
+        let earlier = HEARD.with_borrow(|heard| heard.decided.len());
+        let result = work();
+        HEARD.with_borrow_mut(|heard| {
+            for decided in heard.decided.iter_mut().skip(earlier) {
+                decided.name.get_or_insert_with(|| name.to_owned());
+            }
+        });
+        result
+    }
+
+    /// Takes back what was decided so far, because it is about to be decided again on better evidence.
+    pub fn start_over() {
+        if is_heard() {
+            HEARD.set(Heard { starts_over: true, decided: Vec::new() });
+        }
+    }
+}
+
 // Rows may overlap, and a spec may offer more than is used.
 #[allow(unreachable_patterns, overlapping_range_endpoints, unused)]
 #[allow(non_snake_case, clippy::all, rustdoc::all)]
@@ -159,6 +248,7 @@ pub mod demo {
                     // rules/demo/roll/start.yaml:2: finished
                     (Tested { .. }, None) => {
                         note(&mut self.noted, "next", if self.next.is_some() { "found" } else { "none" });
+                        self.tell("roll/finished", "idle", None);
                         Decision {
                             outcome: Outcome::Idle,
                             verdict: Verdict {
@@ -175,6 +265,7 @@ pub mod demo {
                     // rules/demo/roll/start.yaml:3: paused
                     (Tested { paused: Paused::Yes, .. }, Some(next @ Member { .. })) => {
                         note(&mut self.noted, "paused", self.facts.paused.as_str());
+                        self.tell("roll/paused", "idle", None);
                         Decision {
                             outcome: Outcome::Idle,
                             verdict: Verdict {
@@ -191,6 +282,7 @@ pub mod demo {
                     // rules/demo/roll/start.yaml:4: go
                     (Tested { paused: Paused::No, .. }, Some(next @ Member { .. })) => {
                         note(&mut self.noted, "paused", self.facts.paused.as_str());
+                        self.tell("roll/go", "restart", None);
                         Decision {
                             outcome: Outcome::Restart(Restart { rule: "roll/go", name: next.name.clone(), target: next.target.clone() }),
                             verdict: Verdict {
@@ -207,6 +299,20 @@ pub mod demo {
                 }
             }
 
+            fn tell(&self, rule: &'static str, outcome: &'static str, reason: Option<&'static str>) {
+                if super::super::journal::is_heard() {
+                    super::super::journal::tell(super::super::journal::Decided {
+                        decision: "demo/roll",
+                        rule,
+                        outcome,
+                        reason,
+                        name: None,
+                        next: self.next.map(|next| next.name.clone()),
+                        facts: vec![("paused", self.facts.paused.as_str())],
+                        members: Some(self.members.iter().map(|member| (member.name.clone(), member.ordinal, vec![])).collect()),
+                    });
+                }
+            }
         }
 
         /// All members, in the order table's order.
