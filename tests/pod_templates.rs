@@ -39,6 +39,7 @@ fn assert_pinned(name: &str) {
 fn upgrading_the_operator_restarts_no_memgraph_pod() {
     assert_pinned("memgraph-defaults");
     assert_pinned("memgraph-everything");
+    assert_pinned("memgraph-agents");
 }
 
 #[test]

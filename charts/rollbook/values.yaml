@@ -13,6 +13,9 @@ memgraph:
   # Lets the operator create and patch Secrets. It keeps a copy of each cluster's login in one, since
   # a new password can be set only with the old.
   keepLogins: true
+  # The rights for spec.externalAccess and spec.monitoring. Whoever installs the chart must hold them too.
+  externalAccess: true
+  monitoring: true
 druid:
   enabled: true
   # Lets a Druid resource use Secrets and ConfigMaps of other namespaces. Whoever may create one

@@ -19,7 +19,7 @@ members:
         workload: A Druid workload is created, adopted, scaled or relabelled, or a Memgraph StatefulSet is adopted.
         close: A Druid group's turn is recorded as over, or its brake is set or lifted.
         pod: A pod is marked for eviction, a Memgraph replica is sent a commit, or a Druid pod is drained, deleted or removed.
-        configure: Druid's dynamic configuration is posted.
+        configure: Druid's dynamic configuration is posted, or an object for Memgraph's external access or monitoring changes.
         claim: A Druid claim is grown, edited, marked or deleted.
     disruptive:
       doc: The step can take a pod, a member or writes away.

@@ -4,6 +4,7 @@ use super::{
     api::{MemgraphClusterStatus, Switchover},
     facts::{self, evictions::Gatekeeper},
     names::{self, SETS},
+    readings::optional::Object,
     release::Release,
     report,
     snapshot::{Instance, MemberId, Observation, Refusal, Snapshot},
@@ -17,7 +18,7 @@ use crate::{
         Verdict,
         memgraph::{
             cluster::{Member, Pod, ReadOnly, Set, View},
-            eviction, fence, heartbeat, licence, login, membership, reload,
+            eviction, fence, heartbeat, licence, login, membership, optional, reload,
             roll::{self, Downgrade},
             service,
             switchover::{self, Roll},
@@ -41,6 +42,7 @@ pub(crate) struct Decisions {
     pub licence: licence::Decision<MemberId>,
     pub login: login::Decision<MemberId>,
     pub reload: reload::Decision,
+    pub optional: optional::Decision<Object>,
     /// In restart order.
     pub members: Vec<Member<Instance>>,
 }
@@ -66,7 +68,8 @@ pub(super) fn plan(snapshot: &Snapshot) -> Plan<MemgraphClusterStatus, Action> {
     let pace = pace(seen, &decisions, workloads);
     let Decisions { membership, roll, upkeep, switchover, eviction, .. } = &decisions;
     let verdicts = [&membership.verdict, &roll.verdict, &upkeep.verdict, &switchover.verdict, &eviction.verdict];
-    let verdicts = verdicts.into_iter().chain(decisions.of_servers()).cloned().collect();
+    let verdicts =
+        verdicts.into_iter().chain(decisions.of_servers()).chain([&decisions.optional.verdict]).cloned().collect();
     let ready = report::ready(seen, &status);
     let conditions = vec![
         ready.clone(),
@@ -158,6 +161,7 @@ pub(crate) fn decide(seen: &Observation) -> Decisions {
         service: service::decide(&service::Facts {}, &facts::evictions::data_pods(seen, &members, &switchover.outcome)),
         login: login::decide(&facts::servers::login(seen, &licence.outcome), &servers),
         reload: reload::decide(&facts::servers::reload(seen), &servers),
+        optional: facts::optional::decide(seen, fence_needed),
         members: roll::ranked(&roll_facts, &members).into_iter().cloned().collect(),
         licence,
         downgrade,
@@ -245,6 +249,12 @@ pub(crate) fn steps(decisions: Decisions, refused: bool) -> Vec<Step<Action>> {
         reload::Outcome::ReloadBolt(order) => Some(Action::ReloadBolt(order)),
         reload::Outcome::ReloadCluster(order) => Some(Action::ReloadCluster(order)),
     };
+    let optional = match decisions.optional.outcome {
+        optional::Outcome::Settled | optional::Outcome::Wait(_) | optional::Outcome::Hold(_) => None,
+        optional::Outcome::Create(order) => Some(Action::CreateObject(order)),
+        optional::Outcome::Update(order) => Some(Action::UpdateObject(order)),
+        optional::Outcome::Delete(order) => Some(Action::DeleteObject(order)),
+    };
     let decided = [
         (switchover, decisions.switchover.verdict),
         (membership, decisions.membership.verdict),
@@ -257,6 +267,7 @@ pub(crate) fn steps(decisions: Decisions, refused: bool) -> Vec<Step<Action>> {
         (licence, decisions.licence.verdict),
         (login, decisions.login.verdict),
         (reload, decisions.reload.verdict),
+        (optional, decisions.optional.verdict),
     ];
     agenda::arrange(decided.into_iter().filter_map(|(action, verdict)| Some(action?.step(verdict))), refused)
 }
@@ -282,7 +293,8 @@ pub(crate) fn progress(decisions: &Decisions) -> (Workloads, &Verdict) {
     let cause = Some(&decisions.licence.verdict).filter(|licence| licence.properties.waits_for == WaitsFor::Nothing);
     let cause = cause.filter(|_| decisions.roll.verdict.properties.workloads != Workloads::Held);
     let all = cause.into_iter().chain([rolling(decisions), &decisions.upkeep.verdict]).chain(decisions.of_servers());
-    let deciding = all.into_iter().find(|verdict| verdict.properties.workloads != Workloads::Complete);
+    let deciding =
+        all.chain([&decisions.optional.verdict]).find(|verdict| verdict.properties.workloads != Workloads::Complete);
     deciding.map_or((Workloads::Complete, &decisions.roll.verdict), |verdict| (verdict.properties.workloads, verdict))
 }
 

@@ -12,10 +12,15 @@ pub const MANAGEMENT_PORT: u16 = 10000;
 pub const COORDINATOR_PORT: u16 = 12000;
 pub const REPLICATION_PORT: u16 = 20000;
 pub const METRICS_PORT: u16 = 9091;
+/// The websocket that streams the log.
+pub const MONITORING_PORT: u16 = 7444;
 
 /// The container that runs Memgraph.
 pub const CONTAINER: &str = "memgraph";
 pub const UPLOADER: &str = "core-dumps-uploader";
+pub const VECTOR: &str = "vector";
+/// For its configuration, and for its state.
+pub const VECTOR_VOLUMES: [&str; 2] = ["vector-config", "vector-data"];
 pub const LIB_CLAIM: &str = "lib-storage";
 pub const BOLT_TLS_VOLUME: &str = "bolt-tls";
 pub const CLUSTER_TLS_VOLUME: &str = "intra-cluster-tls";
@@ -50,6 +55,46 @@ pub fn flags_config_map(cluster: &str, set: Set) -> String {
 
 pub fn main_service(cluster: &str) -> String {
     format!("{cluster}-main")
+}
+
+/// What the names of a member's external objects start with. The coordinators share theirs.
+fn exposed(cluster: &str, set: Set, ordinal: u32) -> String {
+    match set {
+        Set::Data => pod(cluster, set, ordinal),
+        Set::Coordinator => stateful_set(cluster, set),
+    }
+}
+
+pub fn external_service(cluster: &str, set: Set, ordinal: u32) -> String {
+    format!("{}-external", exposed(cluster, set, ordinal))
+}
+
+pub fn tcp_route(cluster: &str, set: Set, ordinal: u32) -> String {
+    format!("{}-bolt", exposed(cluster, set, ordinal))
+}
+
+pub fn gateway(cluster: &str) -> String {
+    format!("{cluster}-gateway")
+}
+
+/// A member's listener on the Gateway.
+pub fn listener(set: Set, ordinal: u32) -> String {
+    match set {
+        Set::Data => format!("data-{ordinal}-bolt"),
+        Set::Coordinator => "coordinators-bolt".into(),
+    }
+}
+
+pub fn dashboard(cluster: &str) -> String {
+    format!("{cluster}-grafana-dashboard")
+}
+
+pub fn vmagent_config(cluster: &str) -> String {
+    format!("{cluster}-vmagent-config")
+}
+
+pub fn vector_config(cluster: &str) -> String {
+    format!("{cluster}-vector-config")
 }
 
 /// The Secret in which the operator keeps the login that works.

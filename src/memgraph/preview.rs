@@ -44,7 +44,9 @@ impl Preview for MemgraphCluster {
     const COLUMNS: &'static [&'static str] = &["role", "revision", "pod", "health", "lag"];
 
     fn render(&self) -> Result<Vec<Value>, String> {
-        self.validate().map(|()| render::objects(self, &Layout::new(&self.spec)))
+        self.validate()?;
+        let layout = Layout::new(&self.spec);
+        Ok([render::objects(self, &layout), render::optional::objects(self, &layout)].concat())
     }
 
     fn forecast(situation: Situation<MemgraphCluster>) -> Forecast {
@@ -275,6 +277,7 @@ fn take(all: &mut Observation, step: &Step<Action>, notes: &mut Vec<String>) -> 
         KeepTemplate(_) | ReplaceTemplate(_) => return None,
         UnblockDemotion(_) | RestartOldMain(_) | RestoreMain(_) => return None,
         Terminate(_) | GiveUp(_) | Heartbeat(_) => return None,
+        CreateObject(_) | UpdateObject(_) | DeleteObject(_) => return None,
         Mark(_) | Unmark(_) | LabelMain(_) | LabelReplica(_) => return None,
         SetLicence(_) | SetLogin(_) | KeepLogin(_) | SetFlags(_) | ReloadBolt(_) | ReloadCluster(_) => return None,
         RollBack(order) => restart(all, order.name(), order.target().id),

@@ -9,6 +9,7 @@ use crate::objects::{tag_version, version};
 pub(crate) struct Release(pub u64, pub u64);
 
 impl Release {
+    pub(crate) const UPDATE_CONFIG: Self = Self(3, 8);
     pub(crate) const LIVE_LICENCE: Self = Self(3, 9);
     pub(crate) const BOLT_RELOAD: Self = Self(3, 10);
     pub(crate) const METRICS_FORMAT: Self = Self(3, 11);

@@ -19,6 +19,7 @@ use crate::{
             eviction,
             login::Kept,
             membership,
+            optional::{self, Obstacle},
             parameters::EXPIRY_WARNING,
             roll, upkeep,
         },
@@ -50,6 +51,11 @@ pub(super) fn status(snapshot: &Snapshot, decisions: &Decisions) -> MemgraphClus
         fenced: fenced(seen, decisions),
         switchover: switchover_record(seen, decisions),
         highest_main_release: highest_main(seen, decisions).map(|it| it.to_string()),
+        external_access: match snapshot.refusal {
+            Some(_) => previous.external_access.clone(),
+            None => seen.optional.addresses.status.clone(),
+        },
+        optional_kinds: if seen.optional.is_current { seen.optional.kinds() } else { previous.optional_kinds.clone() },
         verified: seen.next_verified(settled),
         inherited: snapshot.layout.inherited,
         coordinator_settings: match snapshot.refusal {
@@ -80,6 +86,11 @@ pub(super) fn converged(decisions: &Decisions) -> Condition {
     let (holds, reason, verdict) = match (&membership.outcome, &upkeep.outcome, pending) {
         (_, _, Some(first)) if first == &licence.verdict && first.properties.waits_for == WaitsFor::Nothing => {
             (false, "SettingsPending", first)
+        }
+        (Settled, upkeep::Outcome::Settled, None)
+            if !matches!(decisions.optional.outcome, optional::Outcome::Settled) =>
+        {
+            (false, "ObjectsChanging", &decisions.optional.verdict)
         }
         (Settled, upkeep::Outcome::Settled, None) => (true, "AllInstancesRegistered", &membership.verdict),
         (Settled, upkeep::Outcome::Settled, Some(first)) => (false, "SettingsPending", first),
@@ -163,8 +174,12 @@ pub(super) fn features_off(snapshot: &Snapshot, status: &MemgraphClusterStatus) 
     ];
     let mut causes: Vec<_> =
         missing.into_iter().filter(|(is_missing, _)| *is_missing).map(|(_, text)| text.to_owned()).collect();
+    let lacks = seen.optional.missing();
+    let lacks_only_crds = causes.is_empty() && lacks.values().all(|obstacle| *obstacle == Obstacle::Crd);
+    causes.extend(lacks.keys().map(|what| format!("For externalAccess or monitoring, {what}.")));
     let outranked = status.verified.as_ref().is_some_and(|verified| verified.licence_outranked);
     let reason = match causes.is_empty() {
+        false if lacks_only_crds => "CrdMissing",
         false => "RightMissing",
         true if outranked => "LicenceOutranked",
         true => "NameTaken",

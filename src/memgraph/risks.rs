@@ -21,7 +21,7 @@ pub(super) fn of_change(
     forecast: &Forecast,
 ) -> Vec<Risk> {
     let (wanted, children) = (&situation.wanted, &situation.surroundings.children);
-    let outages = lone_restart(wanted, forecast).into_iter().chain(read_only(situation));
+    let outages = lone_restart(wanted, forecast).into_iter().chain(read_only(situation)).chain(lost_access(situation));
     outages.chain(downgrade(before)).chain(deleted_volumes(wanted, children)).collect()
 }
 
@@ -40,6 +40,15 @@ fn read_only(situation: &Situation<MemgraphCluster>) -> Option<Risk> {
         |cluster: &MemgraphCluster| cluster.spec.coordinator_settings().get(READ_ONLY).is_some_and(|it| it == "true");
     (refuses_writes(&situation.wanted) && !situation.live.as_ref().is_some_and(refuses_writes))
         .then(|| RiskKind::Outage.because(format!("spec.flags.coordinators sets {READ_ONLY}, so writes stop.")))
+}
+
+fn lost_access(situation: &Situation<MemgraphCluster>) -> Option<Risk> {
+    let before = situation.live.as_ref()?.spec.access_type()?;
+    (situation.wanted.spec.access_type() != Some(before)).then(|| {
+        RiskKind::Outage.because(format!(
+            "spec.externalAccess no longer has the type {before:?}, so clients outside lose the addresses that they use."
+        ))
+    })
 }
 
 /// Also one whose loss is accepted.

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 use super::{
     api::{InstanceContainer, MemgraphCluster, Switchover},
     names,
-    readings::servers::Servers,
+    readings::{optional::Optional, servers::Servers},
     release::Release,
     render::Layout,
     takeover::Takeover,
@@ -120,6 +120,7 @@ pub(crate) struct Observation {
     /// The highest release that the status records as having served as MAIN.
     pub highest_main: Option<Release>,
     pub servers: Servers,
+    pub optional: Optional,
     pub desired: Desired,
 }
 
@@ -315,6 +316,7 @@ impl Observation {
             since_heartbeat: None,
             highest_main: None,
             servers: Servers::default(),
+            optional: Optional::default(),
             desired,
         }
     }

@@ -1,6 +1,7 @@
 //! The steps that the tables can ask for. Each holds the order that only its table can make.
 
 use super::{
+    readings::optional::Object,
     snapshot::{Instance, MemberId},
     takeover::Found,
 };
@@ -9,7 +10,7 @@ use crate::{
     rules::{
         Verdict,
         memgraph::{
-            cluster::Set, eviction, fence, heartbeat, licence, login, membership, reload, roll, service, switchover,
+            cluster::Set, eviction, fence, heartbeat, licence, login, membership, optional, reload, roll, service, switchover,
             takeover, upkeep,
         },
         runtime::agenda::Work,
@@ -43,6 +44,9 @@ pub(crate) enum Action {
     LiftFence(upkeep::LiftFence),
     Configure(upkeep::Configure),
     Grow(upkeep::Grow),
+    CreateObject(optional::Create<Object>),
+    UpdateObject(optional::Update<Object>),
+    DeleteObject(optional::Delete<Object>),
     Mark(eviction::Mark),
     Unmark(eviction::Unmark),
     LabelMain(service::LabelMain<MemberId>),
@@ -64,6 +68,7 @@ impl Action {
         let switch = |work, done, failed| (work, done, failed, "SwitchoverFailed");
         let label = |work, done| (work, done, "PodLabelRefused", "ApplyFailed");
         let secret = |done| (Work::Upkeep, done, "SecretRefused", "SecretRefused");
+        let object = |done| (Work::Configure, done, "ObjectRefused", "ApplyFailed");
         let is_data = |seen: &Instance| seen.id.set == Set::Data;
         let (work, done, failed, blocked) = match &self {
             Self::Restart(_) | Self::Replace(_) | Self::RollBack(_) | Self::RestartOldMain(_) => {
@@ -93,6 +98,9 @@ impl Action {
             Self::Grow(_) => {
                 (Work::Upkeep, "VolumeExpansionRequested", "VolumeExpansionRefused", "VolumeExpansionRefused")
             }
+            Self::CreateObject(_) => object("ObjectCreated"),
+            Self::UpdateObject(_) => object("ObjectUpdated"),
+            Self::DeleteObject(_) => object("ObjectDeleted"),
             Self::Mark(_) => label(Work::Pod, "EvictionsAllowed"),
             Self::Unmark(_) => label(Work::LiftFence, "EvictionsHeld"),
             Self::LabelMain(_) | Self::LabelReplica(_) => label(Work::LiftFence, "PodLabelled"),

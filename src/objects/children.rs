@@ -14,7 +14,7 @@ use k8s_openapi::{
 };
 use kube::core::ApiResource;
 
-use super::{APPLIED, ClaimSettings, Contents, MANAGER, Marks, STANDS_IN_FOR, fields};
+use super::{APPLIED, ClaimSettings, Contents, MANAGER, Marks, STANDS_IN_FOR, custom, fields};
 use crate::text::digest;
 
 /// The annotation in which a workload that is written whole, not applied, carries its state.
@@ -41,10 +41,13 @@ pub(crate) enum Kind {
     PodDisruptionBudget,
     HorizontalPodAutoscaler,
     Ingress,
+    Gateway,
+    TCPRoute,
+    ServiceMonitor,
 }
 
 impl Kind {
-    pub(crate) const ALL: [Self; 9] = [
+    pub(crate) const ALL: [Self; 12] = [
         Self::Pod,
         Self::StatefulSet,
         Self::Deployment,
@@ -54,6 +57,9 @@ impl Kind {
         Self::PodDisruptionBudget,
         Self::HorizontalPodAutoscaler,
         Self::Ingress,
+        Self::Gateway,
+        Self::TCPRoute,
+        Self::ServiceMonitor,
     ];
 
     pub(crate) fn resource(self) -> ApiResource {
@@ -67,7 +73,16 @@ impl Kind {
             Self::PodDisruptionBudget => ApiResource::erase::<PodDisruptionBudget>(&()),
             Self::HorizontalPodAutoscaler => ApiResource::erase::<HorizontalPodAutoscaler>(&()),
             Self::Ingress => ApiResource::erase::<Ingress>(&()),
+            Self::Gateway => ApiResource::erase::<custom::Gateway>(&()),
+            Self::TCPRoute => ApiResource::erase::<custom::TCPRoute>(&()),
+            Self::ServiceMonitor => ApiResource::erase::<custom::ServiceMonitor>(&()),
         }
+    }
+
+    /// The name of its CRD, which is also what a role calls it: `gateways.gateway.networking.k8s.io`.
+    pub(crate) fn qualified(self) -> String {
+        let ApiResource { plural, group, .. } = self.resource();
+        if group.is_empty() { plural } else { format!("{plural}.{group}") }
     }
 }
 

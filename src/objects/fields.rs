@@ -38,7 +38,8 @@ fn is_go_memgraph(entry: &ManagedFieldsEntry) -> bool {
 /// People and other controllers edit an object, but only its operator writes these.
 fn is_earlier_operator(entry: &ManagedFieldsEntry) -> bool {
     let marks: [&[&str]; 2] = [&["f:metadata", "f:ownerReferences"], GO_DRUID_HASH_FIELD];
-    entry.operation.as_deref() == Some("Update") && marks.iter().any(|mark| owns(entry, mark))
+    entry.manager.as_deref() == Some(GO_MEMGRAPH)
+        || entry.operation.as_deref() == Some("Update") && marks.iter().any(|mark| owns(entry, mark))
 }
 
 /// Whoever created the object, such as a backup tool, owns all of it without having changed any.

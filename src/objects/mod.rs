@@ -5,6 +5,7 @@ mod claim_settings;
 mod claims;
 pub(crate) mod compare;
 mod contents;
+pub(crate) mod custom;
 pub(crate) mod fields;
 mod images;
 mod manifest;

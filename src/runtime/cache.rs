@@ -27,7 +27,7 @@ use super::{
     within,
 };
 use crate::{
-    objects::{Child, Children, Kind, Project, label},
+    objects::{Child, Children, Kind, Project, custom, label},
     pass::{forecast::Surroundings, rehearsal::Objects},
 };
 
@@ -44,6 +44,9 @@ macro_rules! for_kind {
             Kind::PodDisruptionBudget => $function::<$database, PartialObjectMeta<PodDisruptionBudget>>,
             Kind::HorizontalPodAutoscaler => $function::<$database, PartialObjectMeta<HorizontalPodAutoscaler>>,
             Kind::Ingress => $function::<$database, PartialObjectMeta<Ingress>>,
+            Kind::Gateway => $function::<$database, PartialObjectMeta<custom::Gateway>>,
+            Kind::TCPRoute => $function::<$database, PartialObjectMeta<custom::TCPRoute>>,
+            Kind::ServiceMonitor => $function::<$database, PartialObjectMeta<custom::ServiceMonitor>>,
         }
     };
 }

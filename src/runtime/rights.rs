@@ -18,6 +18,7 @@ use kube::{
 };
 
 use super::{Pass, Result, within};
+use crate::objects::Kind;
 
 const CORDONS_LIFETIME: Duration = Duration::from_secs(2);
 /// A right that is granted is not asked for again, until a call fails.
@@ -49,7 +50,7 @@ impl<K: Eq + Hash, V: Clone> Answers<K, V> {
 
     /// One pass renews an old answer, and the others go on with it meanwhile. So does that one if the call fails: an
     /// old answer only delays a drain, where a failed pass would also keep an intent in force.
-    async fn get(&self, key: K, lifetime: fn(&V) -> Duration, ask: impl Future<Output = Result<V>>) -> Result<V> {
+    async fn get(&self, key: K, lifetime: impl Fn(&V) -> Duration, ask: impl Future<Output = Result<V>>) -> Result<V> {
         let known = match self.lock().get_mut(&key) {
             Some((at, known)) if at.elapsed() < lifetime(known) => return Ok(known.clone()),
             Some((at, known)) => {
@@ -64,16 +65,26 @@ impl<K: Eq + Hash, V: Clone> Answers<K, V> {
     }
 }
 
-/// The verb, the core resource, and the namespace unless all are watched.
-type ResourceKey = (&'static str, &'static str, Option<String>);
+/// The verb, the resource with its group, and the namespace unless all are watched.
+type ResourceKey = (&'static str, String, Option<String>);
 
 impl Pass<'_> {
     pub(crate) async fn may(&self, verb: &'static str, resource: &'static str) -> Result<bool> {
+        self.review(verb, resource.into(), REFUSAL_LIFETIME).await
+    }
+
+    /// For an object that waits for the right, so a refusal lasts only until the second pass after it.
+    pub(crate) async fn may_manage(&self, verb: &'static str, kind: Kind) -> Result<bool> {
+        self.review(verb, kind.qualified(), self.operator.settings.resync * 3 / 2).await
+    }
+
+    async fn review(&self, verb: &'static str, resource: String, refusal_lifetime: Duration) -> Result<bool> {
         let namespace = (!self.operator.settings.namespaces.is_empty()).then(|| self.namespace.to_owned());
-        let key = (verb, resource, namespace.clone());
+        let key = (verb, resource.clone(), namespace.clone());
         let review = async {
-            let (verb, resource) = (Some(verb.into()), Some(resource.into()));
-            let attributes = ResourceAttributes { verb, resource, namespace, ..ResourceAttributes::default() };
+            let (resource, group) = resource.split_once('.').unwrap_or((&resource, ""));
+            let [verb, resource, group] = [verb, resource, group].map(|text| Some(text.into()));
+            let attributes = ResourceAttributes { verb, resource, group, namespace, ..ResourceAttributes::default() };
             let spec = SelfSubjectAccessReviewSpec { resource_attributes: Some(attributes), ..Default::default() };
             let (api, review) =
                 (Api::all(self.operator.client.clone()), SelfSubjectAccessReview { spec, ..Default::default() });
@@ -81,7 +92,7 @@ impl Pass<'_> {
                 within("ask for the operator's rights".into(), api.create(&PostParams::default(), &review)).await?;
             Ok(review.status.is_some_and(|status| status.allowed))
         };
-        let lifetime = |allowed: &bool| if *allowed { Duration::MAX } else { REFUSAL_LIFETIME };
+        let lifetime = |allowed: &bool| if *allowed { Duration::MAX } else { refusal_lifetime };
         self.operator.rights.reviewed.get(key, lifetime, review).await
     }
 

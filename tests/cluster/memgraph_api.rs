@@ -65,9 +65,17 @@ async fn the_examples_and_their_objects_are_accepted() {
         "examples/memgraph.yaml",
         "examples/memgraph-production.yaml",
         "tests/fixtures/pod-templates/memgraph-everything.yaml",
+        "tests/fixtures/pod-templates/memgraph-agents.yaml",
+        "tests/fixtures/memgraph/stored-defaults.yaml",
     ] {
         assert_accepted(&std::fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(manifest)).unwrap()).await;
     }
+}
+
+#[tokio::test]
+async fn the_example_of_external_access_is_accepted() {
+    let (ns, _) = namespace().await;
+    ns.apply_yaml(include_str!("../../examples/memgraph-external.yaml")).await.unwrap();
 }
 
 #[tokio::test]
@@ -118,6 +126,12 @@ async fn a_change_that_running_members_cannot_follow_is_refused() {
         (json!({}), data("libStorageClassName", ""), Some("cannot be changed")),
         (data("libStorageClassName", "a"), json!({}), Some("cannot be changed")),
         (json!({}), json!({ "coreDumps": { "data": {} } }), Some("cannot be added")),
+        (json!({ "coreDumps": { "data": { "enabled": false } } }), json!({}), None),
+        (
+            json!({ "coreDumps": { "data": { "enabled": false } } }),
+            json!({ "coreDumps": { "data": {} } }),
+            Some("switched on"),
+        ),
         (dumps("2Gi", "a"), dumps("1Gi", "a"), None),
         (dumps("2Gi", "a"), dumps("2Gi", "b"), Some("while a role collects")),
         (dumps("2Gi", "a"), dumps("3Gi", "a"), None),

@@ -11,7 +11,9 @@
 //!
 //! `gates` has Druid's single pods, and `secrets` the licence, login and certificates of Memgraph.
 //! `takeover` has the adoption of a Memgraph cluster.
+//! `access`, for Memgraph's external addresses, is small enough for one file.
 
+mod access;
 mod druid;
 mod explore;
 mod gates;

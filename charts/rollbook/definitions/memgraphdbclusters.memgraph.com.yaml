@@ -87,12 +87,22 @@ spec:
                 - secretRef
                 type: object
               awsCredentials:
-                description: 'Not supported: remove it, and pass credentials in the queries that need them.'
+                description: What the data instances use to read from S3. They read the Secret when they start.
+                properties:
+                  secretRef:
+                    description: It needs all of AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_REGION and AWS_ENDPOINT_URL.
+                    properties:
+                      name:
+                        description: A Secret in the cluster's namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                required:
+                - secretRef
                 type: object
-                x-kubernetes-preserve-unknown-fields: true
-                x-kubernetes-validations:
-                - message: 'not supported by rollbook: remove it, and pass credentials in the queries that need them'
-                  rule: 'false'
               clusterDomain:
                 default: cluster.local
                 description: The DNS domain of the Kubernetes cluster. Cannot be changed.
@@ -121,16 +131,13 @@ spec:
                     type: boolean
                     x-kubernetes-validations:
                     - message: 'not supported by rollbook: use corePattern: Operator or Node'
-                      rule: 'false'
+                      rule: self
                   coordinators:
                     description: Present if the role collects core dumps. Cannot be added or removed later.
                     properties:
                       enabled:
-                        description: 'Not supported: a role collects if its block is present; remove the field or the block.'
+                        description: 'An older spelling: false means no block.'
                         type: boolean
-                        x-kubernetes-validations:
-                        - message: 'not supported by rollbook: a role collects if its block is present; remove the field or the block'
-                          rule: 'false'
                       size:
                         default: 10Gi
                         description: A volume can only grow. A size that it has not reached can be lowered.
@@ -153,11 +160,8 @@ spec:
                     description: Present if the role collects core dumps. Cannot be added or removed later.
                     properties:
                       enabled:
-                        description: 'Not supported: a role collects if its block is present; remove the field or the block.'
+                        description: 'An older spelling: false means no block.'
                         type: boolean
-                        x-kubernetes-validations:
-                        - message: 'not supported by rollbook: a role collects if its block is present; remove the field or the block'
-                          rule: 'false'
                       size:
                         default: 10Gi
                         description: A volume can only grow. A size that it has not reached can be lowered.
@@ -253,11 +257,11 @@ spec:
                 type: object
                 x-kubernetes-validations:
                 - message: uploader needs a role that collects; add coreDumps.data or coreDumps.coordinators
-                  rule: '!has(self.uploader) || has(self.data) || has(self.coordinators)'
-                - message: a role's block cannot be added or removed, because a StatefulSet's claim templates are fixed
-                  rule: has(self.coordinators) == has(oldSelf.coordinators) && has(self.data) == has(oldSelf.data)
+                  rule: '!has(self.uploader) || (has(self.coordinators) && (!has(self.coordinators.enabled) || self.coordinators.enabled)) || (has(self.data) && (!has(self.data.enabled) || self.data.enabled))'
+                - message: a role's block cannot be added or removed, or switched on or off, because a StatefulSet's claim templates are fixed
+                  rule: (has(self.coordinators) && (!has(self.coordinators.enabled) || self.coordinators.enabled)) == (has(oldSelf.coordinators) && (!has(oldSelf.coordinators.enabled) || oldSelf.coordinators.enabled)) && (has(self.data) && (!has(self.data.enabled) || self.data.enabled)) == (has(oldSelf.data) && (!has(oldSelf.data.enabled) || oldSelf.data.enabled))
                 - message: storageClassName cannot be changed while a role collects
-                  rule: '!(has(self.coordinators) || has(self.data)) || (has(self.storageClassName) ? has(oldSelf.storageClassName) && self.storageClassName == oldSelf.storageClassName : !has(oldSelf.storageClassName))'
+                  rule: '!((has(self.coordinators) && (!has(self.coordinators.enabled) || self.coordinators.enabled)) || (has(self.data) && (!has(self.data.enabled) || self.data.enabled))) || (has(self.storageClassName) ? has(oldSelf.storageClassName) && self.storageClassName == oldSelf.storageClassName : !has(oldSelf.storageClassName))'
               dataInstances:
                 default: 2
                 description: 'Number of data instances: one MAIN, the rest replicas.'
@@ -270,12 +274,123 @@ spec:
                 maxLength: 256
                 type: string
               externalAccess:
-                description: 'Not supported: remove it, and expose the pods with Services of your own.'
+                description: A way in from outside Kubernetes. The members are registered under its addresses, so routing drivers dial those.
+                properties:
+                  coordinators:
+                    default: {}
+                    description: For the coordinators' Service, or for their TCPRoute.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        default: {}
+                        maxProperties: 256
+                        type: object
+                        x-kubernetes-validations:
+                        - message: external-dns.alpha.kubernetes.io/hostname must not contain {ordinal}, because the coordinators share one name
+                          rule: '!(''external-dns.alpha.kubernetes.io/hostname'' in self) || !self[''external-dns.alpha.kubernetes.io/hostname''].contains(''{ordinal}'')'
+                        - message: one key is not an annotation's key; after an optional DNS name and `/`, use up to 63 letters, digits, `-`, `_` or `.`, and start and end with a letter or digit
+                          optionalOldSelf: true
+                          rule: oldSelf == optional.of(self) || self.all(key, key.lowerAscii().matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && key.indexOf('/') <= 253)
+                      labels:
+                        additionalProperties:
+                          maxLength: 1024
+                          type: string
+                        default: {}
+                        maxProperties: 256
+                        type: object
+                        x-kubernetes-validations:
+                        - message: one key is not a label's key; after an optional DNS name and `/`, use up to 63 letters, digits, `-`, `_` or `.`, and start and end with a letter or digit
+                          optionalOldSelf: true
+                          rule: oldSelf == optional.of(self) || self.all(key, key.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && key.indexOf('/') <= 253)
+                        - message: one value is not a label's value; use up to 63 letters, digits, `-`, `_` or `.`, and start and end with a letter or digit
+                          optionalOldSelf: true
+                          rule: oldSelf == optional.of(self) || self.all(key, key in ["app.kubernetes.io/name","app.kubernetes.io/instance","app.kubernetes.io/component","app.kubernetes.io/managed-by"] || self[key].matches('^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$'))
+                    type: object
+                  data:
+                    default: {}
+                    description: For each data instance's Service or TCPRoute. {ordinal} in an annotation becomes the pod's ordinal.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        default: {}
+                        maxProperties: 256
+                        type: object
+                        x-kubernetes-validations:
+                        - message: external-dns.alpha.kubernetes.io/hostname must contain {ordinal}, because each data instance needs a name of its own
+                          rule: '!(''external-dns.alpha.kubernetes.io/hostname'' in self) || self[''external-dns.alpha.kubernetes.io/hostname''].contains(''{ordinal}'')'
+                        - message: one key is not an annotation's key; after an optional DNS name and `/`, use up to 63 letters, digits, `-`, `_` or `.`, and start and end with a letter or digit
+                          optionalOldSelf: true
+                          rule: oldSelf == optional.of(self) || self.all(key, key.lowerAscii().matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && key.indexOf('/') <= 253)
+                      labels:
+                        additionalProperties:
+                          maxLength: 1024
+                          type: string
+                        default: {}
+                        maxProperties: 256
+                        type: object
+                        x-kubernetes-validations:
+                        - message: one key is not a label's key; after an optional DNS name and `/`, use up to 63 letters, digits, `-`, `_` or `.`, and start and end with a letter or digit
+                          optionalOldSelf: true
+                          rule: oldSelf == optional.of(self) || self.all(key, key.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && key.indexOf('/') <= 253)
+                        - message: one value is not a label's value; use up to 63 letters, digits, `-`, `_` or `.`, and start and end with a letter or digit
+                          optionalOldSelf: true
+                          rule: oldSelf == optional.of(self) || self.all(key, key in ["app.kubernetes.io/name","app.kubernetes.io/instance","app.kubernetes.io/component","app.kubernetes.io/managed-by"] || self[key].matches('^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$'))
+                    type: object
+                  gateway:
+                    description: The Gateway that the operator creates. It needs the CRDs of Gateway API 1.6 or later, and a controller for TCPRoutes.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        default: {}
+                        maxProperties: 256
+                        type: object
+                        x-kubernetes-validations:
+                        - message: one key is not an annotation's key; after an optional DNS name and `/`, use up to 63 letters, digits, `-`, `_` or `.`, and start and end with a letter or digit
+                          optionalOldSelf: true
+                          rule: oldSelf == optional.of(self) || self.all(key, key.lowerAscii().matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && key.indexOf('/') <= 253)
+                      dataPortBase:
+                        default: 9000
+                        description: The port of the first data instance. The others follow it, and the coordinators have 7687.
+                        format: int32
+                        maximum: 65535.0
+                        minimum: 7688.0
+                        type: integer
+                      gatewayClassName:
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      labels:
+                        additionalProperties:
+                          maxLength: 1024
+                          type: string
+                        default: {}
+                        maxProperties: 256
+                        type: object
+                        x-kubernetes-validations:
+                        - message: one key is not a label's key; after an optional DNS name and `/`, use up to 63 letters, digits, `-`, `_` or `.`, and start and end with a letter or digit
+                          optionalOldSelf: true
+                          rule: oldSelf == optional.of(self) || self.all(key, key.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && key.indexOf('/') <= 253)
+                        - message: one value is not a label's value; use up to 63 letters, digits, `-`, `_` or `.`, and start and end with a letter or digit
+                          optionalOldSelf: true
+                          rule: oldSelf == optional.of(self) || self.all(key, key in ["app.kubernetes.io/name","app.kubernetes.io/instance","app.kubernetes.io/component","app.kubernetes.io/managed-by"] || self[key].matches('^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$'))
+                    type: object
+                  type:
+                    description: 'LoadBalancer: one for the coordinators, and one for each data instance. Gateway: one, with a port for each of these.'
+                    enum:
+                    - LoadBalancer
+                    - Gateway
+                    type: string
+                required:
+                - type
                 type: object
-                x-kubernetes-preserve-unknown-fields: true
                 x-kubernetes-validations:
-                - message: 'not supported by rollbook: remove it, and expose the pods with Services of your own'
-                  rule: 'false'
+                - message: the type Gateway needs gateway.gatewayClassName
+                  rule: self.type != 'Gateway' || has(self.gateway) && has(self.gateway.gatewayClassName)
+                - message: gateway is only for the type Gateway; remove it, or change the type
+                  rule: self.type == 'Gateway' || !has(self.gateway)
               extraArgs:
                 description: 'Not supported: write the arguments as a map under spec.flags.'
                 type: object
@@ -442,6 +557,13 @@ spec:
                 default: false
                 description: Makes the cluster read-only while the MAIN hands over, so that no write races the handover.
                 type: boolean
+              fips:
+                description: 'Not supported: use a FIPS image, and set fips-mode: "true" under spec.flags for both roles.'
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+                x-kubernetes-validations:
+                - message: 'not supported by rollbook: use a FIPS image, and set fips-mode: "true" under spec.flags for both roles'
+                  rule: 'false'
               fixOwnershipInitContainer:
                 additionalProperties: false
                 description: Adds a root init container that hands the volumes to Memgraph's user, for storage that ignores fsGroup.
@@ -690,12 +812,246 @@ spec:
                     type: object
                 type: object
               monitoring:
-                description: 'Not supported: remove it, and scrape the port named metrics with a ServiceMonitor of your own.'
+                description: Objects for a monitoring system. Every pod serves metrics on port 9091, with or without them.
+                properties:
+                  grafanaDashboard:
+                    description: 'A ConfigMap for Grafana''s sidecar. Without labels it gets grafana_dashboard: "1".'
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        default: {}
+                        maxProperties: 256
+                        type: object
+                        x-kubernetes-validations:
+                        - message: one key is not an annotation's key; after an optional DNS name and `/`, use up to 63 letters, digits, `-`, `_` or `.`, and start and end with a letter or digit
+                          optionalOldSelf: true
+                          rule: oldSelf == optional.of(self) || self.all(key, key.lowerAscii().matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && key.indexOf('/') <= 253)
+                      labels:
+                        additionalProperties:
+                          maxLength: 1024
+                          type: string
+                        default: {}
+                        maxProperties: 256
+                        type: object
+                        x-kubernetes-validations:
+                        - message: one key is not a label's key; after an optional DNS name and `/`, use up to 63 letters, digits, `-`, `_` or `.`, and start and end with a letter or digit
+                          optionalOldSelf: true
+                          rule: oldSelf == optional.of(self) || self.all(key, key.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && key.indexOf('/') <= 253)
+                        - message: one value is not a label's value; use up to 63 letters, digits, `-`, `_` or `.`, and start and end with a letter or digit
+                          optionalOldSelf: true
+                          rule: oldSelf == optional.of(self) || self.all(key, key in ["app.kubernetes.io/name","app.kubernetes.io/instance","app.kubernetes.io/component","app.kubernetes.io/managed-by"] || self[key].matches('^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$'))
+                    type: object
+                  serviceMonitor:
+                    description: A ServiceMonitor for every pod. It needs the CRD of the Prometheus operator.
+                    properties:
+                      annotations:
+                        additionalProperties:
+                          type: string
+                        default: {}
+                        maxProperties: 256
+                        type: object
+                        x-kubernetes-validations:
+                        - message: one key is not an annotation's key; after an optional DNS name and `/`, use up to 63 letters, digits, `-`, `_` or `.`, and start and end with a letter or digit
+                          optionalOldSelf: true
+                          rule: oldSelf == optional.of(self) || self.all(key, key.lowerAscii().matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && key.indexOf('/') <= 253)
+                      interval:
+                        description: Such as 30s. Left out, Prometheus chooses.
+                        pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
+                        type: string
+                      labels:
+                        additionalProperties:
+                          maxLength: 1024
+                          type: string
+                        default: {}
+                        maxProperties: 256
+                        type: object
+                        x-kubernetes-validations:
+                        - message: one key is not a label's key; after an optional DNS name and `/`, use up to 63 letters, digits, `-`, `_` or `.`, and start and end with a letter or digit
+                          optionalOldSelf: true
+                          rule: oldSelf == optional.of(self) || self.all(key, key.matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && key.indexOf('/') <= 253)
+                        - message: one value is not a label's value; use up to 63 letters, digits, `-`, `_` or `.`, and start and end with a letter or digit
+                          optionalOldSelf: true
+                          rule: oldSelf == optional.of(self) || self.all(key, key in ["app.kubernetes.io/name","app.kubernetes.io/instance","app.kubernetes.io/component","app.kubernetes.io/managed-by"] || self[key].matches('^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$'))
+                    type: object
+                  vectorRemote:
+                    description: A Vector sidecar in every pod, which sends Memgraph's log to Loki. It gets nothing from an instance that has users.
+                    properties:
+                      auth:
+                        description: A Secret with the keys username and password.
+                        properties:
+                          secretRef:
+                            properties:
+                              name:
+                                description: A Secret in the cluster's namespace.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                type: string
+                            required:
+                            - name
+                            type: object
+                        required:
+                        - secretRef
+                        type: object
+                      extraLabels:
+                        additionalProperties:
+                          type: string
+                        default: {}
+                        description: Added to every line. The operator's own win.
+                        maxProperties: 64
+                        type: object
+                        x-kubernetes-validations:
+                        - message: a key has only letters, digits and _, and does not start with a digit
+                          rule: self.all(key, key.matches('^[a-zA-Z_][a-zA-Z0-9_]*$'))
+                      image:
+                        default: {}
+                        properties:
+                          pullPolicy:
+                            default: IfNotPresent
+                            enum:
+                            - IfNotPresent
+                            - Always
+                            - Never
+                            type: string
+                          repository:
+                            default: docker.io/timberio/vector
+                            maxLength: 255
+                            minLength: 1
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must hold no tag or digest; use tag
+                              rule: '!self.matches(''@|:[^/]*$'')'
+                          tag:
+                            default: 0.49.0-debian
+                            maxLength: 128
+                            pattern: ^[a-zA-Z0-9_][a-zA-Z0-9._-]*$
+                            type: string
+                        type: object
+                      logsEndpoint:
+                        description: Vector adds /loki/api/v1/push.
+                        maxLength: 2048
+                        pattern: ^https?://
+                        type: string
+                      resources:
+                        description: ResourceRequirements describes the compute resource requirements.
+                        properties:
+                          claims:
+                            items:
+                              properties:
+                                name:
+                                  type: string
+                                request:
+                                  type: string
+                              required:
+                              - name
+                              type: object
+                            type: array
+                          limits:
+                            additionalProperties:
+                              x-kubernetes-int-or-string: true
+                            type: object
+                          requests:
+                            additionalProperties:
+                              x-kubernetes-int-or-string: true
+                            type: object
+                        type: object
+                    required:
+                    - logsEndpoint
+                    type: object
+                  vmagentRemote:
+                    description: A vmagent that scrapes every pod, and sends the samples to a remote-write endpoint.
+                    properties:
+                      externalLabels:
+                        additionalProperties:
+                          type: string
+                        default: {}
+                        description: Added to every sample.
+                        maxProperties: 64
+                        type: object
+                        x-kubernetes-validations:
+                        - message: a key has only letters, digits and _, and does not start with a digit
+                          rule: self.all(key, key.matches('^[a-zA-Z_][a-zA-Z0-9_]*$'))
+                      image:
+                        default: {}
+                        properties:
+                          pullPolicy:
+                            default: IfNotPresent
+                            enum:
+                            - IfNotPresent
+                            - Always
+                            - Never
+                            type: string
+                          repository:
+                            default: docker.io/victoriametrics/vmagent
+                            maxLength: 255
+                            minLength: 1
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must hold no tag or digest; use tag
+                              rule: '!self.matches(''@|:[^/]*$'')'
+                          tag:
+                            default: v1.139.0
+                            maxLength: 128
+                            pattern: ^[a-zA-Z0-9_][a-zA-Z0-9._-]*$
+                            type: string
+                        type: object
+                      remoteWrite:
+                        properties:
+                          basicAuth:
+                            description: A Secret with the keys username and password.
+                            properties:
+                              secretRef:
+                                properties:
+                                  name:
+                                    description: A Secret in the cluster's namespace.
+                                    maxLength: 253
+                                    pattern: ^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$
+                                    type: string
+                                required:
+                                - name
+                                type: object
+                            required:
+                            - secretRef
+                            type: object
+                          url:
+                            maxLength: 2048
+                            pattern: ^https?://
+                            type: string
+                        required:
+                        - url
+                        type: object
+                      resources:
+                        description: ResourceRequirements describes the compute resource requirements.
+                        properties:
+                          claims:
+                            items:
+                              properties:
+                                name:
+                                  type: string
+                                request:
+                                  type: string
+                              required:
+                              - name
+                              type: object
+                            type: array
+                          limits:
+                            additionalProperties:
+                              x-kubernetes-int-or-string: true
+                            type: object
+                          requests:
+                            additionalProperties:
+                              x-kubernetes-int-or-string: true
+                            type: object
+                        type: object
+                      scrapeInterval:
+                        default: 15s
+                        minLength: 1
+                        pattern: ^(0|([0-9]+y)?([0-9]+w)?([0-9]+d)?([0-9]+h)?([0-9]+m)?([0-9]+s)?([0-9]+ms)?)$
+                        type: string
+                    required:
+                    - remoteWrite
+                    type: object
                 type: object
-                x-kubernetes-preserve-unknown-fields: true
-                x-kubernetes-validations:
-                - message: 'not supported by rollbook: remove it, and scrape the port named metrics with a ServiceMonitor of your own'
-                  rule: 'false'
               podAnnotations:
                 default: {}
                 description: Further annotations on the pods. The operator's own win.
@@ -722,12 +1078,33 @@ spec:
                       rule: oldSelf == optional.of(self) || self.all(key, key.lowerAscii().matches('^([a-z0-9]([-a-z0-9]*[a-z0-9])?([.][a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') && key.indexOf('/') <= 253)
                 type: object
               ports:
-                description: 'Not supported: remove it; the ports are 7687, 10000, 12000 and 20000.'
+                description: The ports are constants.
+                properties:
+                  boltPort:
+                    description: 'Not supported: remove it; the ports are 7687, 10000, 12000 and 20000.'
+                    type: integer
+                    x-kubernetes-validations:
+                    - message: 'not supported by rollbook: remove it; the ports are 7687, 10000, 12000 and 20000'
+                      rule: self == 7687
+                  coordinatorPort:
+                    description: 'Not supported: remove it; the ports are 7687, 10000, 12000 and 20000.'
+                    type: integer
+                    x-kubernetes-validations:
+                    - message: 'not supported by rollbook: remove it; the ports are 7687, 10000, 12000 and 20000'
+                      rule: self == 12000
+                  managementPort:
+                    description: 'Not supported: remove it; the ports are 7687, 10000, 12000 and 20000.'
+                    type: integer
+                    x-kubernetes-validations:
+                    - message: 'not supported by rollbook: remove it; the ports are 7687, 10000, 12000 and 20000'
+                      rule: self == 10000
+                  replicationPort:
+                    description: 'Not supported: remove it; the ports are 7687, 10000, 12000 and 20000.'
+                    type: integer
+                    x-kubernetes-validations:
+                    - message: 'not supported by rollbook: remove it; the ports are 7687, 10000, 12000 and 20000'
+                      rule: self == 20000
                 type: object
-                x-kubernetes-preserve-unknown-fields: true
-                x-kubernetes-validations:
-                - message: 'not supported by rollbook: remove it; the ports are 7687, 10000, 12000 and 20000'
-                  rule: 'false'
               probes:
                 description: 'Not supported: use spec.readinessProbe.'
                 type: object
@@ -1587,13 +1964,13 @@ spec:
                         type: boolean
                         x-kubernetes-validations:
                         - message: 'not supported by rollbook: logs share the lib volume; use logFile'
-                          rule: 'false'
+                          rule: self
                       fileLogging:
                         description: 'Not supported: use logFile: LibClaim or None.'
                         type: boolean
                         x-kubernetes-validations:
                         - message: 'not supported by rollbook: use logFile: LibClaim or None'
-                          rule: 'false'
+                          rule: self
                       libPVCSize:
                         default: 10Gi
                         description: A volume can only grow. A size that it has not reached can be lowered.
@@ -1632,13 +2009,13 @@ spec:
                         type: string
                         x-kubernetes-validations:
                         - message: 'not supported by rollbook: logs share the lib volume; use logFile'
-                          rule: 'false'
+                          rule: self == '1Gi'
                       logStorageAccessMode:
                         description: 'Not supported: logs share the lib volume; use logFile.'
                         type: string
                         x-kubernetes-validations:
                         - message: 'not supported by rollbook: logs share the lib volume; use logFile'
-                          rule: 'false'
+                          rule: self == 'ReadWriteOnce'
                       logStorageClassName:
                         description: 'Not supported: logs share the lib volume; use logFile.'
                         type: string
@@ -1657,13 +2034,13 @@ spec:
                         type: boolean
                         x-kubernetes-validations:
                         - message: 'not supported by rollbook: logs share the lib volume; use logFile'
-                          rule: 'false'
+                          rule: self
                       fileLogging:
                         description: 'Not supported: use logFile: LibClaim or None.'
                         type: boolean
                         x-kubernetes-validations:
                         - message: 'not supported by rollbook: use logFile: LibClaim or None'
-                          rule: 'false'
+                          rule: self
                       libPVCSize:
                         default: 10Gi
                         description: A volume can only grow. A size that it has not reached can be lowered.
@@ -1702,13 +2079,13 @@ spec:
                         type: string
                         x-kubernetes-validations:
                         - message: 'not supported by rollbook: logs share the lib volume; use logFile'
-                          rule: 'false'
+                          rule: self == '1Gi'
                       logStorageAccessMode:
                         description: 'Not supported: logs share the lib volume; use logFile.'
                         type: string
                         x-kubernetes-validations:
                         - message: 'not supported by rollbook: logs share the lib volume; use logFile'
-                          rule: 'false'
+                          rule: self == 'ReadWriteOnce'
                       logStorageClassName:
                         description: 'Not supported: logs share the lib volume; use logFile.'
                         type: string
@@ -1860,6 +2237,16 @@ spec:
               rule: '!has(self.auth) || !has(self.extraEnv.data) || self.extraEnv.data.all(it, !(it.name in ["MEMGRAPH_USER","MEMGRAPH_PASSWORD"]))'
             - message: with fenceWrites the operator sets global_read_only; remove it from flags.coordinators
               rule: '!self.fenceWrites || self.flags.coordinators.all(key, key.replace(''-'', ''_'') != ''global_read_only'')'
+            - message: the last data instance would get a port above 65535; lower externalAccess.gateway.dataPortBase
+              rule: '!has(self.externalAccess) || !has(self.externalAccess.gateway) || self.externalAccess.gateway.dataPortBase + self.dataInstances <= 65536'
+            - message: awsCredentials uses MEMGRAPH_AWS_ACCESS_KEY, MEMGRAPH_AWS_SECRET_KEY, MEMGRAPH_AWS_REGION, MEMGRAPH_AWS_ENDPOINT_URL; choose another name in extraEnv.data
+              rule: '!(has(self.awsCredentials)) || (!has(self.extraEnv.data) || self.extraEnv.data.all(it, !(it.name in ["MEMGRAPH_AWS_ACCESS_KEY","MEMGRAPH_AWS_SECRET_KEY","MEMGRAPH_AWS_REGION","MEMGRAPH_AWS_ENDPOINT_URL"])))'
+            - message: monitoring.vectorRemote uses vector; choose another name in userContainers
+              rule: '!(has(self.monitoring) && has(self.monitoring.vectorRemote)) || (!has(self.userContainers.coordinators) || self.userContainers.coordinators.all(it, !(it.name in ["vector"]))) && (!has(self.userContainers.data) || self.userContainers.data.all(it, !(it.name in ["vector"])))'
+            - message: monitoring.vectorRemote uses vector; choose another name in initContainers
+              rule: '!(has(self.monitoring) && has(self.monitoring.vectorRemote)) || (!has(self.initContainers.coordinators) || self.initContainers.coordinators.all(it, !(it.name in ["vector"]))) && (!has(self.initContainers.data) || self.initContainers.data.all(it, !(it.name in ["vector"])))'
+            - message: monitoring.vectorRemote uses vector-config, vector-data; choose another name in extraVolumes
+              rule: '!(has(self.monitoring) && has(self.monitoring.vectorRemote)) || (!has(self.extraVolumes.coordinators) || self.extraVolumes.coordinators.all(it, !(it.name in ["vector-config","vector-data"]))) && (!has(self.extraVolumes.data) || self.extraVolumes.data.all(it, !(it.name in ["vector-config","vector-data"])))'
           status:
             default:
               observedGeneration: -1
@@ -2155,6 +2542,28 @@ spec:
                     description: True once the rollout has succeeded with every pod reporting the build expected of it.
                     type: boolean
                 type: object
+              externalAccess:
+                description: The addresses for clients outside, with spec.externalAccess. One that is lost stays until there is a new one.
+                nullable: true
+                properties:
+                  coordinators:
+                    description: The HOST:PORT that a client outside starts from.
+                    nullable: true
+                    type: string
+                  data:
+                    description: The declared data instances.
+                    items:
+                      properties:
+                        address:
+                          description: HOST:PORT, once it has one.
+                          nullable: true
+                          type: string
+                        name:
+                          default: ''
+                          type: string
+                      type: object
+                    type: array
+                type: object
               fenced:
                 default: false
                 description: The operator made the cluster read-only for a handover, and has yet to undo it.
@@ -2219,6 +2628,11 @@ spec:
                 description: The `metadata.uid` that this status describes. Restored onto another resource, it counts for nothing.
                 nullable: true
                 type: string
+              optionalKinds:
+                description: The kinds of objects that the operator may have made for external access or monitoring, and does not watch.
+                items:
+                  type: string
+                type: array
               rulesDigest:
                 description: A digest of the running operator's tables.
                 nullable: true

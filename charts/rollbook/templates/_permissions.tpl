@@ -31,6 +31,25 @@
 - apiGroups: [apps]
   resources: [statefulsets]
   verbs: [patch]
+{{- if .Values.memgraph.externalAccess }}
+- apiGroups: [""]
+  resources: [services]
+  verbs: [delete]
+- apiGroups: [gateway.networking.k8s.io]
+  resources: [gateways, tcproutes]
+  verbs: [get, list, create, patch, delete]
+{{- end }}
+{{- if .Values.memgraph.monitoring }}
+- apiGroups: [""]
+  resources: [configmaps]
+  verbs: [delete]
+- apiGroups: [apps]
+  resources: [deployments]
+  verbs: [get, list, create, patch, delete]
+- apiGroups: [monitoring.coreos.com]
+  resources: [servicemonitors]
+  verbs: [get, list, create, patch, delete]
+{{- end }}
 {{- if .Values.memgraph.keepLogins }}
 - apiGroups: [""]
   resources: [secrets]

@@ -5,9 +5,11 @@
 use serde_json::json;
 
 use super::{
+    AwsCredentials, DNS_NAME, ORDINAL,
     flags::{BOOLEAN_SETTINGS, INTEGER_SETTINGS},
     labels,
 };
+use crate::memgraph::names::{VECTOR, VECTOR_VOLUMES};
 
 /// A path, a rule in CEL, and the message for a value that breaks it.
 type Check = (&'static str, String, String);
@@ -16,26 +18,32 @@ type Check = (&'static str, String, String);
 pub(super) const NAME_PATTERN: &str = "^[a-z]([-a-z0-9]{0,38}[a-z0-9])?$";
 pub(super) const NAME_MESSAGE: &str = "must be at most 40 lower-case letters, digits or dashes and start with a letter, because Services and pod labels are named after it";
 
-/// Fields of Memgraph's own operator that are not supported: path, JSON type, advice. They stand in
-/// the schema only to be refused, since the API server would otherwise drop them in silence.
+const LOG_FILE: &str = "logs share the lib volume; use logFile";
+const PORTS: &str = "remove it; the ports are 7687, 10000, 12000 and 20000";
+
+/// Fields of Memgraph's own operator that are not supported: path, JSON type, what passes in CEL, advice. They stand in
+/// the schema only to be refused, since the API server would otherwise drop them in silence. What passes is the
+/// default that an earlier CRD of that operator stored in every resource.
 #[rustfmt::skip]
-pub(super) const REFUSED: &[(&str, &str, &str)] = &[
-    ("externalAccess", "object", "remove it, and expose the pods with Services of your own"),
-    ("monitoring", "object", "remove it, and scrape the port named metrics with a ServiceMonitor of your own"),
-    ("awsCredentials", "object", "remove it, and pass credentials in the queries that need them"),
-    ("extraArgs", "object", "write the arguments as a map under spec.flags"),
-    ("ports", "object", "remove it; the ports are 7687, 10000, 12000 and 20000"),
-    ("probes", "object", "use spec.readinessProbe"),
-    ("storage.*.createLogStorageClaim", "boolean", "logs share the lib volume; use logFile"),
-    ("storage.*.logPVCSize", "string", "logs share the lib volume; use logFile"),
-    ("storage.*.logStorageAccessMode", "string", "logs share the lib volume; use logFile"),
-    ("storage.*.logStorageClassName", "string", "logs share the lib volume; use logFile"),
-    ("storage.*.fileLogging", "boolean", "use logFile: LibClaim or None"),
-    ("coreDumps.*.enabled", "boolean", "a role collects if its block is present; remove the field or the block"),
-    ("coreDumps.configureCorePattern", "boolean", "use corePattern: Operator or Node"),
-    ("tls.bolt.secretName", "string", "use secretRef.name"),
-    ("tls.intraCluster.secretName", "string", "use secretRef.name"),
+pub(super) const REFUSED: &[(&str, &str, &str, &str)] = &[
+    ("fips", "object", "false", "use a FIPS image, and set fips-mode: \"true\" under spec.flags for both roles"),
+    ("extraArgs", "object", "false", "write the arguments as a map under spec.flags"),
+    ("ports.boltPort", "integer", "self == 7687", PORTS),
+    ("ports.managementPort", "integer", "self == 10000", PORTS),
+    ("ports.coordinatorPort", "integer", "self == 12000", PORTS),
+    ("ports.replicationPort", "integer", "self == 20000", PORTS),
+    ("probes", "object", "false", "use spec.readinessProbe"),
+    ("storage.*.createLogStorageClaim", "boolean", "self", LOG_FILE),
+    ("storage.*.logPVCSize", "string", "self == '1Gi'", LOG_FILE),
+    ("storage.*.logStorageAccessMode", "string", "self == 'ReadWriteOnce'", LOG_FILE),
+    ("storage.*.logStorageClassName", "string", "false", LOG_FILE),
+    ("storage.*.fileLogging", "boolean", "self", "use logFile: LibClaim or None"),
+    ("coreDumps.configureCorePattern", "boolean", "self", "use corePattern: Operator or Node"),
+    ("tls.bolt.secretName", "string", "false", "use secretRef.name"),
+    ("tls.intraCluster.secretName", "string", "false", "use secretRef.name"),
 ];
+
+const BARE_REPOSITORY: &str = "!self.matches('@|:[^/]*$')";
 
 /// Checks on an update, which only the API server can make: path, CEL, message.
 #[rustfmt::skip]
@@ -43,8 +51,6 @@ const TRANSITIONS: &[(&str, &str, &str)] = &[
     ("clusterDomain", "self == oldSelf", "cannot be changed, because members are registered under it"),
     ("storage.*.libStorageAccessMode", "self == oldSelf", "cannot be changed, because the volumes exist"),
     ("storage.*", "(has(self.libStorageClassName) ? has(oldSelf.libStorageClassName) && self.libStorageClassName == oldSelf.libStorageClassName : !has(oldSelf.libStorageClassName))", "libStorageClassName cannot be changed, because the volumes exist"),
-    ("coreDumps", "has(self.coordinators) == has(oldSelf.coordinators) && has(self.data) == has(oldSelf.data)", "a role's block cannot be added or removed, because a StatefulSet's claim templates are fixed"),
-    ("coreDumps", "!(has(self.coordinators) || has(self.data)) || (has(self.storageClassName) ? has(oldSelf.storageClassName) && self.storageClassName == oldSelf.storageClassName : !has(oldSelf.storageClassName))", "storageClassName cannot be changed while a role collects"),
     ("tls", "has(self.intraCluster) == has(oldSelf.intraCluster)", "intraCluster cannot be added or removed, because members with and without it cannot talk during a roll"),
 ];
 
@@ -90,7 +96,6 @@ const OPERATORS_CONTAINERS: &[&str] =
 
 pub(super) fn all() -> Vec<Check> {
     const POSITIVE: &str = "quantity(string(self)).isGreaterThan(quantity('0'))";
-    let plain = |(path, cel, message): (_, &str, &str)| (path, cel.to_owned(), message.to_owned());
     let login = format!(
         "!has(self.auth) || !has(self.extraEnv.data) || self.extraEnv.data.all(it, !(it.name in {}))",
         json!(LOGIN_VARIABLES)
@@ -98,10 +103,8 @@ pub(super) fn all() -> Vec<Check> {
     #[rustfmt::skip]
     let rules = [
         ("coordinators", "self % 2 == 1", "must be odd, because an even number tolerates no more failures"),
-        ("image.repository", "!self.matches('@|:[^/]*$')", "must hold no tag or digest; use image.tag and image.digest"),
+        ("image.repository", BARE_REPOSITORY, "must hold no tag or digest; use image.tag and image.digest"),
         ("secrets", "!has(self.licenseKey) || self.licenseKey != self.organizationKey", "licenseKey and organizationKey must differ"),
-        ("coreDumps", "!has(self.uploader) || has(self.data) || has(self.coordinators)",
-            "uploader needs a role that collects; add coreDumps.data or coreDumps.coordinators"),
         ("", "!has(self.fixOwnershipInitContainer) || has(self.securityContext.runAsUser) \
              && (has(self.securityContext.runAsGroup) || has(self.securityContext.fsGroup))",
             "fixOwnershipInitContainer needs securityContext.runAsUser, and runAsGroup or fsGroup"),
@@ -140,7 +143,75 @@ pub(super) fn all() -> Vec<Check> {
         // Zero crashes a 3.12 coordinator, and the value would come back from Raft at each start.
         flag_values("flags.coordinators", &["instance_health_check_frequency_sec"], "[1-9].*", "at least 1"),
     ];
-    rules.into_iter().map(plain).chain(lists).chain(TRANSITIONS.iter().copied().map(plain)).collect()
+    let blocks = [core_dumps(), external_access(), agents()].concat();
+    rules.into_iter().map(plain).chain(lists).chain(blocks).chain(TRANSITIONS.iter().copied().map(plain)).collect()
+}
+
+fn plain((path, cel, message): (&'static str, &str, &str)) -> Check {
+    (path, cel.into(), message.into())
+}
+
+fn core_dumps() -> Vec<Check> {
+    let collects = |block: &str| {
+        ["coordinators", "data"]
+            .map(|role| format!("(has({block}.{role}) && (!has({block}.{role}.enabled) || {block}.{role}.enabled))"))
+    };
+    let (now, before) = (collects("self"), collects("oldSelf"));
+    let any = now.join(" || ");
+    #[rustfmt::skip]
+    let rules = [
+        ("coreDumps", &*format!("!has(self.uploader) || {any}"),
+            "uploader needs a role that collects; add coreDumps.data or coreDumps.coordinators"),
+        ("coreDumps", &format!("{} == {} && {} == {}", now[0], before[0], now[1], before[1]),
+            "a role's block cannot be added or removed, or switched on or off, because a StatefulSet's claim templates are fixed"),
+        ("coreDumps", &format!("!({any}) || (has(self.storageClassName) ? has(oldSelf.storageClassName) \
+             && self.storageClassName == oldSelf.storageClassName : !has(oldSelf.storageClassName))"),
+            "storageClassName cannot be changed while a role collects"),
+    ].map(plain);
+    rules.into()
+}
+
+fn external_access() -> Vec<Check> {
+    let (unnamed, numbered) = (format!("!('{DNS_NAME}' in self)"), format!("self['{DNS_NAME}'].contains('{ORDINAL}')"));
+    #[rustfmt::skip]
+    let rules = [
+        ("externalAccess", "self.type != 'Gateway' || has(self.gateway) && has(self.gateway.gatewayClassName)",
+            "the type Gateway needs gateway.gatewayClassName"),
+        ("externalAccess", "self.type == 'Gateway' || !has(self.gateway)", "gateway is only for the type Gateway; remove it, or change the type"),
+        ("externalAccess.data.annotations", &format!("{unnamed} || {numbered}"),
+            &format!("{DNS_NAME} must contain {ORDINAL}, because each data instance needs a name of its own")),
+        ("externalAccess.coordinators.annotations", &format!("{unnamed} || !{numbered}"),
+            &format!("{DNS_NAME} must not contain {ORDINAL}, because the coordinators share one name")),
+        ("", "!has(self.externalAccess) || !has(self.externalAccess.gateway) \
+             || self.externalAccess.gateway.dataPortBase + self.dataInstances <= 65536",
+            "the last data instance would get a port above 65535; lower externalAccess.gateway.dataPortBase"),
+    ].map(plain);
+    rules.into()
+}
+
+/// What a block adds to a pod takes its name only if the block is there, since a stored spec may use that name.
+fn agents() -> Vec<Check> {
+    const LABEL_NAMES: &str = "self.all(key, key.matches('^[a-zA-Z_][a-zA-Z0-9_]*$'))";
+    const LABEL_ADVICE: &str = "a key has only letters, digits and _, and does not start with a digit";
+    let takes = |present: &str, block: &str, list: &str, taken: &[&str]| {
+        let free =
+            |list: &String| format!("(!has(self.{list}) || self.{list}.all(it, !(it.name in {})))", json!(taken));
+        let cel = format!("!({present}) || {}", Vec::from_iter(expand(list).iter().map(free)).join(" && "));
+        ("", cel, format!("{block} uses {}; choose another name in {}", taken.join(", "), list.replace(".*", "")))
+    };
+    let vector = |list, taken: &[&str]| {
+        takes("has(self.monitoring) && has(self.monitoring.vectorRemote)", "monitoring.vectorRemote", list, taken)
+    };
+    vec![
+        takes("has(self.awsCredentials)", "awsCredentials", "extraEnv.data", &AwsCredentials::KEYS.map(|it| it[1])),
+        vector("userContainers.*", &[VECTOR]),
+        vector("initContainers.*", &[VECTOR]),
+        vector("extraVolumes.*", &VECTOR_VOLUMES),
+        plain(("monitoring.vmagentRemote.externalLabels", LABEL_NAMES, LABEL_ADVICE)),
+        plain(("monitoring.vectorRemote.extraLabels", LABEL_NAMES, LABEL_ADVICE)),
+        plain(("monitoring.vmagentRemote.image.repository", BARE_REPOSITORY, "must hold no tag or digest; use tag")),
+        plain(("monitoring.vectorRemote.image.repository", BARE_REPOSITORY, "must hold no tag or digest; use tag")),
+    ]
 }
 
 /// Checks that a stored resource may break, so they let an unchanged value pass. Kubernetes does that by

@@ -15,13 +15,24 @@ pub(super) const VALUE_ADVICE: &str =
     "use up to 63 letters, digits, `-`, `_` or `.`, and start and end with a letter or digit";
 
 /// The maps of labels, and whether the operator adds its own to them.
-pub(super) const MAPS: [(&str, bool); 4] = [
+pub(super) const MAPS: [(&str, bool); 8] = [
     ("labels.*.podLabels", true),
     ("labels.*.statefulSetLabels", true),
     ("labels.*.serviceLabels", true),
     ("scheduling.*.nodeSelector", false),
+    ("externalAccess.*.labels", true),
+    ("externalAccess.gateway.labels", true),
+    ("monitoring.serviceMonitor.labels", true),
+    ("monitoring.grafanaDashboard.labels", true),
 ];
-pub(super) const ANNOTATIONS: &[&str] = &["podAnnotations.*", "serviceAnnotations.*"];
+pub(super) const ANNOTATIONS: &[&str] = &[
+    "podAnnotations.*",
+    "serviceAnnotations.*",
+    "externalAccess.*.annotations",
+    "externalAccess.gateway.annotations",
+    "monitoring.serviceMonitor.annotations",
+    "monitoring.grafanaDashboard.annotations",
+];
 /// The operator's own labels win, so a user's values for them reach no object.
 pub(super) const REPLACED: [&str; 4] = [
     "app.kubernetes.io/name",

@@ -1,8 +1,10 @@
 //! The `MemgraphCluster` resource.
 
+mod access;
 mod checks;
 mod flags;
 mod labels;
+mod monitoring;
 mod renamed;
 mod schema;
 mod status;
@@ -18,7 +20,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::{
+    access::*,
     flags::{LiveFlag, default_setting},
+    monitoring::*,
     renamed::MemgraphDBCluster,
     status::*,
     types::*,
@@ -66,7 +70,10 @@ pub struct MemgraphClusterSpec {
     pub service_account_name: Option<String>,
     pub secrets: Licence,
     pub auth: Option<Auth>,
+    pub aws_credentials: Option<AwsCredentials>,
     pub tls: Tls,
+    pub external_access: Option<ExternalAccess>,
+    pub monitoring: Option<Monitoring>,
     pub storage: Storage,
     /// The DNS domain of the Kubernetes cluster. Cannot be changed.
     #[schemars(length(max = 253), pattern(DNS_SUBDOMAIN))]
@@ -129,7 +136,10 @@ impl Default for MemgraphClusterSpec {
             service_account_name: None,
             secrets: Licence::default(),
             auth: None,
+            aws_credentials: None,
             tls: Tls::default(),
+            external_access: None,
+            monitoring: None,
             storage: Storage::default(),
             cluster_domain: "cluster.local".into(),
             readiness_probe: ReadinessProbe::default(),
@@ -185,7 +195,8 @@ impl MemgraphClusterSpec {
             .flat_map(|set| [self.user_containers.of(set), self.init_containers.of(set)])
             .flatten()
             .filter_map(|container| container.rest.get("image")?.as_str().map(str::to_owned));
-        let mut images: Vec<_> = uploader.chain(users).chain([self.image()]).collect();
+        let mut images: Vec<_> =
+            uploader.chain(self.vector().map(Vector::image)).chain(users).chain([self.image()]).collect();
         images.sort();
         images.dedup();
         images
@@ -197,7 +208,16 @@ impl MemgraphClusterSpec {
         let uploader = uploader.map(|it| (names::UPLOADER.into(), it.image.clone()));
         let users = self.user_containers.of(set).iter().chain(self.init_containers.of(set));
         let users = users.filter_map(|it| Some((it.name.clone(), it.rest.get("image")?.as_str()?.into())));
-        [(names::CONTAINER.into(), self.image())].into_iter().chain(uploader).chain(users).collect()
+        let vector = self.vector().map(|it| (names::VECTOR.into(), it.image()));
+        [(names::CONTAINER.into(), self.image())].into_iter().chain(uploader).chain(vector).chain(users).collect()
+    }
+
+    pub fn vector(&self) -> Option<&Vector> {
+        self.monitoring.as_ref()?.vector_remote.as_ref()
+    }
+
+    pub fn access_type(&self) -> Option<AccessType> {
+        self.external_access.as_ref().map(|access| access.through)
     }
 
     pub fn declared(&self, set: Set) -> u32 {

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::{
     checks::{self, NAME_MESSAGE, NAME_PATTERN, REFUSED, expand},
     labels,
+    monitoring::{VECTOR_IMAGE, VMAGENT_IMAGE},
 };
 
 const SIZE: &str = r"^([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[kMGTPE]|[eE][0-9]{1,2})?$";
@@ -24,6 +25,10 @@ pub(super) fn finish(derived: &mut Schema) {
     tidy(spec);
     // This one default is a whole: its fields have none of their own.
     spec["properties"]["securityContext"]["default"] = ids;
+    for (agent, [repository, tag]) in [("vmagentRemote", VMAGENT_IMAGE), ("vectorRemote", VECTOR_IMAGE)] {
+        let image = at(spec, &format!("monitoring.{agent}.image"));
+        (at(image, "repository")["default"], at(image, "tag")["default"]) = (repository.into(), tag.into());
+    }
     add_bounds(spec);
     add_checks(spec);
 
@@ -48,6 +53,8 @@ fn add_bounds(spec: &mut Value) {
         ("storage.*.libPVCSize", size.clone()),
         ("coreDumps.*.size", size),
         ("terminationGracePeriodSeconds.*", json!({ "minimum": 1, "maximum": i32::MAX })),
+        ("monitoring.vmagentRemote.externalLabels", json!({ "maxProperties": 64 })),
+        ("monitoring.vectorRemote.extraLabels", json!({ "maxProperties": 64 })),
         ("flags.*", json!({ "maxProperties": 64, "additionalProperties": line })),
     ];
     let short = json!({ "maxProperties": 256, "additionalProperties": { "type": "string", "maxLength": 1024 } });
@@ -63,7 +70,11 @@ fn add_bounds(spec: &mut Value) {
 }
 
 fn add_checks(spec: &mut Value) {
-    for (path, kind, advice) in REFUSED {
+    *at(spec, "ports") = json!({ "type": "object", "description": "The ports are constants." });
+    for path in expand("coreDumps.*.enabled") {
+        *at(spec, &path) = json!({ "type": "boolean", "description": "An older spelling: false means no block." });
+    }
+    for (path, kind, passes, advice) in REFUSED {
         let message = format!("not supported by rollbook: {advice}");
         for path in expand(path) {
             let field = at(spec, &path);
@@ -71,7 +82,7 @@ fn add_checks(spec: &mut Value) {
             if *kind == "object" {
                 field["x-kubernetes-preserve-unknown-fields"] = true.into();
             }
-            add_rule(field, json!({ "rule": "false", "message": message }));
+            add_rule(field, json!({ "rule": passes, "message": message }));
         }
     }
     for (path, cel, message) in checks::all() {

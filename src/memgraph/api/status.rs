@@ -39,6 +39,12 @@ pub struct MemgraphClusterStatus {
     /// The highest major and minor release that has served as MAIN. An older image is held.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub highest_main_release: Option<String>,
+    /// The addresses for clients outside, with spec.externalAccess. One that is lost stays until there is a new one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub external_access: Option<super::ExternalAddresses>,
+    /// The kinds of objects that the operator may have made for external access or monitoring, and does not watch.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub optional_kinds: Vec<String>,
     /// What the running servers were last found to have.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub verified: Option<Verified>,

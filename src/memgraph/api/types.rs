@@ -11,6 +11,7 @@ use super::schema;
 use crate::memgraph::names::Set;
 
 pub(super) const DNS_SUBDOMAIN: &str = r"^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$";
+pub(super) const IMAGE_TAG: &str = "^[a-zA-Z0-9_][a-zA-Z0-9._-]*$";
 const SECRET_KEY: &str = "^[-._a-zA-Z0-9]+$";
 
 /// Memgraph writes a snapshot on exit. Killed halfway, it must replay its log at the next start.
@@ -75,7 +76,7 @@ pub struct Image {
     /// Without a tag or digest.
     #[schemars(length(min = 1, max = 255))]
     pub repository: String,
-    #[schemars(length(max = 128), pattern("^[a-zA-Z0-9_][a-zA-Z0-9._-]*$"))]
+    #[schemars(length(max = 128), pattern(IMAGE_TAG))]
     pub tag: String,
     /// Pins the image. The tag is then only a note to the reader.
     #[schemars(pattern("^(sha256:[a-f0-9]{64}|sha512:[a-f0-9]{128})$"))]
@@ -143,6 +144,24 @@ fn username() -> String {
 
 fn password() -> String {
     "password".into()
+}
+
+/// What the data instances use to read from S3. They read the Secret when they start.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct AwsCredentials {
+    /// It needs all of AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY, AWS_REGION and AWS_ENDPOINT_URL.
+    pub secret_ref: SecretRef,
+}
+
+impl AwsCredentials {
+    /// Each key of the Secret, the variable that holds it, and the flag that takes it.
+    pub const KEYS: [[&str; 3]; 4] = [
+        ["AWS_ACCESS_KEY_ID", "MEMGRAPH_AWS_ACCESS_KEY", "aws-access-key"],
+        ["AWS_SECRET_ACCESS_KEY", "MEMGRAPH_AWS_SECRET_KEY", "aws-secret-key"],
+        ["AWS_REGION", "MEMGRAPH_AWS_REGION", "aws-region"],
+        ["AWS_ENDPOINT_URL", "MEMGRAPH_AWS_ENDPOINT_URL", "aws-endpoint-url"],
+    ];
 }
 
 /// Encryption of client and internal traffic.
@@ -310,7 +329,9 @@ pub struct CoreDumps {
 
 impl CoreDumps {
     pub fn of(&self, set: Set) -> Option<&RoleCoreDumps> {
-        pick(set, &self.coordinators, &self.data).as_ref()
+        // An early CRD of the Go operator stored a block with `enabled: false` for a role that does not collect.
+        let is_on = |role: &&RoleCoreDumps| role.unknown.get("enabled") != Some(&false.into());
+        pick(set, &self.coordinators, &self.data).as_ref().filter(is_on)
     }
 }
 

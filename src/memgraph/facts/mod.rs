@@ -3,6 +3,7 @@
 pub(super) mod evictions;
 mod members;
 pub(super) mod moves;
+pub(super) mod optional;
 pub(super) mod servers;
 pub(super) mod upgrade;
 

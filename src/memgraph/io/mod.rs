@@ -4,6 +4,7 @@ mod act;
 pub(crate) mod client;
 mod database;
 mod dial;
+mod optional;
 mod renamed;
 mod secrets;
 mod servers;
@@ -53,6 +54,7 @@ pub(crate) struct Memory {
     attempts: Attempts,
     secrets: Secrets,
     checks: Checks,
+    optional: optional::Memory,
     /// The fingerprints that the pool's trust was built with.
     certificates: Vec<String>,
     /// Of the containers whose tags name none.
@@ -109,6 +111,7 @@ impl Database for Driver {
             && stored.coordinator_settings == next.coordinator_settings
             && (&stored.switchover, &stored.highest_main_release) == (&next.switchover, &next.highest_main_release)
             && stored.verified == next.verified
+            && (&stored.external_access, &stored.optional_kinds) == (&next.external_access, &next.optional_kinds)
     }
 
     async fn observe(
@@ -153,9 +156,14 @@ impl Database for Driver {
             seen.cordoned |=
                 seen.pod.as_ref().and_then(|pod| pod.node.as_ref()).is_some_and(|it| around.cordoned.contains(it));
         }
+        let hurry = memory.is_in_a_hurry(&cluster) || refusal.is_some();
+        if !hurry {
+            memory.optional.read(pass, &cluster, &children, &layout).await;
+        }
         if ends_outage || !matches!(refusal, Some(Refusal::Foreign(_))) {
             ask_database(pass, &cluster, &mut observation, memory).await;
         }
+        memory.optional.observe(pass, &cluster, &mut observation, hurry).await;
         Ok(Snapshot { resource: cluster, children, manifests, layout, refusal, observation })
     }
 

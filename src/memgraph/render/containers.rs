@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{FLAG_FILE, Role, compact};
-use crate::memgraph::api::{CorePattern, LogFile, Named, Uploader};
+use crate::memgraph::api::{AwsCredentials, CorePattern, LogFile, Named, Uploader};
 use crate::memgraph::names::{self, Set};
 
 const LIB_DIR: &str = "/var/lib/memgraph";
@@ -33,6 +33,7 @@ impl Role<'_> {
         [self.memgraph()]
             .into_iter()
             .chain(uploader.map(core_dumps_uploader))
+            .chain(self.vector())
             .chain(spec.user_containers.of(self.set).iter().map(users_container))
             .collect()
     }
@@ -137,14 +138,22 @@ impl Role<'_> {
         }
         arguments.extend([
             "--monitoring-address=0.0.0.0".into(),
-            "--monitoring-port=7444".into(),
+            format!("--monitoring-port={}", names::MONITORING_PORT),
             format!("--data-directory={LIB_DIR}/mg_data"),
             format!("--log-file={log_file}"),
         ]);
         for Certificate { dir, files, .. } in self.certificates() {
             arguments.extend(files.iter().map(|(flag, file)| format!("--{flag}={dir}/{file}")));
         }
+        // Memgraph prefers a setting that it has stored to a variable, and a flag to both.
+        arguments.extend(self.aws_keys().map(|(_, [_, variable, flag])| format!("--{flag}=$({variable})")));
         arguments
+    }
+
+    /// Each with the name of its Secret.
+    fn aws_keys(&self) -> impl Iterator<Item = (&str, [&'static str; 3])> {
+        let credentials = self.cluster.spec.aws_credentials.iter().filter(|_| self.set == Set::Data);
+        credentials.flat_map(|it| AwsCredentials::KEYS.map(|key| (it.secret_ref.name.as_str(), key)))
     }
 
     fn environment(&self) -> Vec<Value> {
@@ -155,16 +164,14 @@ impl Role<'_> {
             from_secret("MEMGRAPH_ORGANIZATION_NAME", &licence.name, &licence.organization_key),
         ];
         match (self.set, spec.login()) {
-            (Set::Coordinator, _) => variables.push(json!({
-                "name": "POD_NAME",
-                "valueFrom": { "fieldRef": { "apiVersion": "v1", "fieldPath": "metadata.name" } },
-            })),
+            (Set::Coordinator, _) => variables.push(from_field("POD_NAME", "metadata.name")),
             (Set::Data, Some(login)) => variables.extend([
                 from_secret("MEMGRAPH_USER", login.secret, login.username_key),
                 from_secret("MEMGRAPH_PASSWORD", login.secret, login.password_key),
             ]),
             (Set::Data, None) => {}
         }
+        variables.extend(self.aws_keys().map(|(secret, [key, variable, _])| from_secret(variable, secret, key)));
         variables.extend(spec.extra_env.of(self.set).iter().map(|variable| json!(variable)));
         variables
     }
@@ -236,7 +243,7 @@ fn users_container(container: &Named) -> Value {
     container
 }
 
-fn restricted() -> Value {
+pub(super) fn restricted() -> Value {
     json!({
         "allowPrivilegeEscalation": false,
         "readOnlyRootFilesystem": true,
@@ -249,14 +256,18 @@ fn shell(script: &str, name: &str) -> Value {
     json!(["/bin/sh", "-ec", script, name])
 }
 
-fn from_secret(variable: &str, secret: &str, key: &str) -> Value {
+pub(super) fn from_secret(variable: &str, secret: &str, key: &str) -> Value {
     json!({ "name": variable, "valueFrom": { "secretKeyRef": { "name": secret, "key": key } } })
 }
 
-fn mount(volume: &str, path: &str) -> Value {
+pub(super) fn from_field(variable: &str, path: &str) -> Value {
+    json!({ "name": variable, "valueFrom": { "fieldRef": { "apiVersion": "v1", "fieldPath": path } } })
+}
+
+pub(super) fn mount(volume: &str, path: &str) -> Value {
     json!({ "name": volume, "mountPath": path })
 }
 
-fn read_only_mount(volume: &str, path: &str) -> Value {
+pub(super) fn read_only_mount(volume: &str, path: &str) -> Value {
     json!({ "name": volume, "mountPath": path, "readOnly": true })
 }

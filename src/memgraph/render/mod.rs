@@ -1,11 +1,17 @@
 //! The Kubernetes objects of a `MemgraphCluster`, as a pure function of it.
 
+mod access;
 mod adopted;
 mod containers;
 mod flags;
+mod monitoring;
+pub(crate) mod optional;
 mod pod;
 #[cfg(test)]
 mod tests;
+#[cfg(test)]
+mod tests_of_optional;
+mod vector;
 
 use std::collections::BTreeMap;
 
@@ -56,7 +62,7 @@ impl Layout {
     }
 }
 
-/// Every object of the cluster, each before those that need it.
+/// Every object that the database needs, each before those that need it.
 pub(crate) fn objects(cluster: &MemgraphCluster, layout: &Layout) -> Vec<Value> {
     let [coordinators, data] = names::SETS.map(|set| Role::new(cluster, layout, set));
     let of_role = |role: &Role| {
@@ -68,7 +74,8 @@ pub(crate) fn objects(cluster: &MemgraphCluster, layout: &Layout) -> Vec<Value> 
         ]
     };
     let main_service = layout.main_service.then(|| data.main_service());
-    of_role(&coordinators).into_iter().chain(of_role(&data)).chain([data.fit_budget()]).chain(main_service).collect()
+    let roles = of_role(&coordinators).into_iter().chain(of_role(&data));
+    vector::config_map(cluster).into_iter().chain(roles).chain([data.fit_budget()]).chain(main_service).collect()
 }
 
 /// One set of one cluster.

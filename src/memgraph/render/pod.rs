@@ -20,6 +20,7 @@ impl Role<'_> {
         let mut annotations = spec.pod_annotations.of(self.set).clone();
 
         annotations.insert(FLAGS_DIGEST.into(), self.flags().digest);
+        annotations.extend(self.vector_annotation());
         if let Some(token) = spec.force_redeploy_token.as_ref().filter(|token| !token.is_empty()) {
             annotations.insert(FORCE_REDEPLOY_TOKEN.into(), token.clone());
         }
@@ -75,6 +76,7 @@ impl Role<'_> {
                 |certificate| json!({ "name": certificate.volume, "secret": { "secretName": certificate.secret } }),
             ),
         );
+        volumes.extend(self.vector_volumes());
         volumes.extend(spec.extra_volumes.of(self.set).iter().map(|volume| json!(volume)));
         volumes
     }

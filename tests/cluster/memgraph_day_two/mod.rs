@@ -2,6 +2,7 @@
 //!
 //! A cluster costs more than a case, so each test takes one cluster through several cases.
 
+mod access;
 mod drains;
 mod members;
 mod rolls;

@@ -109,6 +109,9 @@ pub(super) fn of(action: &Action, seen: &Observation) -> Vec<Queued> {
         Action::Unmark(_) => one(Call::Unmark),
         Action::LabelMain(action) => one(Call::Label(id(*action.target()), Label::Main)),
         Action::LabelReplica(action) => one(Call::Label(id(*action.target()), Label::Replica)),
+        Action::CreateObject(_) | Action::UpdateObject(_) | Action::DeleteObject(_) => {
+            unreachable!("this world has no optional objects")
+        }
         Action::SetLicence(_)
         | Action::SetLogin(_)
         | Action::KeepLogin(_)

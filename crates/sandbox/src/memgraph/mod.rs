@@ -21,6 +21,7 @@ mod raft;
 mod replication;
 mod reports;
 mod roles;
+mod routing;
 mod server;
 mod settings;
 mod statement;

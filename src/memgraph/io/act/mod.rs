@@ -88,10 +88,10 @@ impl Actor<'_> {
             }
             Action::Heartbeat(_commit) => self.heartbeat().await,
 
-            Action::Register(register) => self.run(&self.registration(register.target().id)).await,
+            Action::Register(register) => self.run(&self.registration(register.target())).await,
             Action::FinishAdding(_finish) => {
                 let leader = facts::half_added(seen).ok_or_else(|| outdated("find the leader"))?;
-                self.run(&self.registration(leader.id)).await
+                self.run(&self.registration(leader)).await
             }
             Action::Readdress(readdress) => {
                 let Instance { id, address, .. } = readdress.target();
@@ -111,6 +111,10 @@ impl Actor<'_> {
                 }
                 Ok(())
             }
+
+            Action::CreateObject(create) => self.memory.optional.apply(pass, create.target()).await,
+            Action::UpdateObject(update) => self.memory.optional.apply(pass, update.target()).await,
+            Action::DeleteObject(delete) => self.memory.optional.delete(pass, delete.target()).await,
 
             Action::Mark(_mark) => {
                 let pods = Vec::from_iter(seen.evictable().filter(|it| !it.is_fit()).filter_map(|it| it.pod.clone()));
@@ -184,15 +188,15 @@ impl<'a> Actor<'a> {
         self.dialler().ask(seen, call).await.map_err(refused(format!("{what} on {}", self.seen.pod_name(seen.id))))
     }
 
-    fn registration(&self, id: MemberId) -> String {
+    fn registration(&self, &Instance { id, ref address, .. }: &Instance) -> String {
         let host = names::host(&self.snapshot.resource, id.set, id.ordinal);
         let server = |name: &str, port: u16| format!("'{name}_server': {}", literal(&format!("{host}:{port}")));
         let (verb, own) = match id.set {
             Set::Data => ("REGISTER", server("replication", names::REPLICATION_PORT)),
             Set::Coordinator => ("ADD", server("coordinator", names::COORDINATOR_PORT)),
         };
-        let (bolt, management) = (server("bolt", names::BOLT_PORT), server("management", names::MANAGEMENT_PORT));
-        format!("{verb} {} WITH CONFIG {{{bolt}, {management}, {own}}}", noun(self.seen, id))
+        let (bolt, management) = (literal(address), server("management", names::MANAGEMENT_PORT));
+        format!("{verb} {} WITH CONFIG {{'bolt_server': {bolt}, {management}, {own}}}", noun(self.seen, id))
     }
 }
 
