@@ -177,7 +177,8 @@ fn essence(mut template: Value) -> Value {
     let meta = &mut template["metadata"];
     drop_keys(meta, &["creationTimestamp"]);
     drop_keys(&mut meta["labels"], &["app.kubernetes.io/managed-by"]);
-    drop_keys(&mut meta["annotations"], &[GO_FLAGS, GO_HASH, FLAGS_DIGEST, RESTARTED_AT, RELOADED_FROM]);
+    let bookkeeping = [GO_FLAGS, GO_HASH, FLAGS_DIGEST, "rollbook.io/vector-digest", RESTARTED_AT, RELOADED_FROM];
+    drop_keys(&mut meta["annotations"], &bookkeeping);
 
     let pod = &mut template["spec"];
     drop_if(pod, "enableServiceLinks", &json!(false));

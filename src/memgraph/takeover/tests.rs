@@ -90,6 +90,7 @@ fn everything() -> Value {
         "tls": { "bolt": { "secretRef": { "name": "certificate" } } },
         "sysctlInitContainer": { "maxMapCount": 524288 },
         "fixOwnershipInitContainer": {},
+        "monitoring": { "vectorRemote": { "logsEndpoint": "http://logs.test" } },
         "coreDumps": { "data": { "size": "1Gi" }, "uploader": { "image": "uploader:1" } },
     })
 }

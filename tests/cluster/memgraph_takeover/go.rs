@@ -29,13 +29,14 @@ fn mount(name: &str, path: &str, read_only: bool) -> Value {
     mount
 }
 
-/// Each role's Service, flags and StatefulSet.
+/// Each role's Services, flags and StatefulSet.
 pub fn objects(build: Build, namespace: &str, spec: &Value) -> Vec<Value> {
     let roles = [("coordinator", "coordinators", "coordinators", 3), ("data", "data", "dataInstances", 2)];
     let role = |(component, key, count, usual): (&'static str, &'static str, &str, u64)| {
         let role = Role { build, namespace, spec, component, key };
         let flags = build.flag_file.then(|| role.config_map());
-        [role.service()].into_iter().chain(flags).chain([role.stateful_set(spec[count].as_u64().unwrap_or(usual))])
+        let replicas = spec[count].as_u64().unwrap_or(usual);
+        [role.service()].into_iter().chain(flags).chain([role.stateful_set(replicas)]).chain(role.external(replicas))
     };
     roles.into_iter().flat_map(role).collect()
 }
@@ -81,6 +82,27 @@ impl Role<'_> {
                 "ports": self.ports().map(|(name, port)| json!({ "name": name, "port": port, "targetPort": 0 })),
             },
         })
+    }
+
+    /// A load balancer for all coordinators, or one for each data instance.
+    fn external(&self, replicas: u64) -> Vec<Value> {
+        let service = |pod: Option<String>| {
+            let (mut labels, mut selector) = (self.labels("serviceLabels"), self.selector());
+            labels["memgraph.com/external-access"] = "true".into();
+            if let Some(pod) = &pod {
+                selector["statefulset.kubernetes.io/pod-name"] = pod.as_str().into();
+            }
+            json!({
+                "apiVersion": "v1", "kind": "Service",
+                "metadata": { "name": format!("{}-external", pod.unwrap_or(self.name())), "labels": labels },
+                "spec": { "type": "LoadBalancer", "selector": selector, "ports": [{ "name": "bolt", "port": 7687, "targetPort": 0 }] },
+            })
+        };
+        match self.component {
+            _ if self.spec["externalAccess"].is_null() => Vec::new(),
+            "data" => (0..replicas).map(|ordinal| service(Some(format!("g-data-{ordinal}")))).collect(),
+            _ => vec![service(None)],
+        }
     }
 
     /// Coordinator settings are among them.
@@ -224,11 +246,22 @@ impl Role<'_> {
             "env": [{ "name": "CORE_DUMPS_DIR", "value": "/var/core/memgraph" }],
             "volumeMounts": [mount("core-dumps", "/var/core/memgraph", true), mount("tmp", "/tmp", false)],
         }));
+        let vector = spec["monitoring"]["vectorRemote"].is_object().then(|| {
+            volumes.push(json!({ "name": "vector-config", "configMap": { "name": "g-vector-config" } }));
+            volumes.push(json!({ "name": "vector-data", "emptyDir": {} }));
+            let field = |name: &str, path: &str| json!({ "name": name, "valueFrom": { "fieldRef": { "fieldPath": path } } });
+            json!({
+                "name": "vector", "image": "docker.io/timberio/vector:0.49.0-debian", "imagePullPolicy": "IfNotPresent",
+                "args": ["--config", "/etc/vector/config/vector.yaml"], "securityContext": restricted, "resources": {},
+                "env": [{ "name": "ROLE", "value": self.component }, field("POD_NAME", "metadata.name"), field("POD_NAMESPACE", "metadata.namespace")],
+                "volumeMounts": [mount("vector-config", "/etc/vector/config", true), mount("vector-data", "/vector-data", false)],
+            })
+        });
         json!({
             "terminationGracePeriodSeconds": 300,
             "securityContext": { "runAsUser": 101, "runAsGroup": 103, "fsGroup": 103, "runAsNonRoot": true, "seccompProfile": { "type": "RuntimeDefault" } },
             "initContainers": Vec::from_iter(inits.into_iter().flatten()),
-            "containers": Vec::from_iter([memgraph].into_iter().chain(uploader)),
+            "containers": Vec::from_iter([memgraph].into_iter().chain(uploader).chain(vector)),
             "volumes": volumes,
         })
     }

@@ -81,9 +81,21 @@ impl Go<'_> {
         }
         self.apply(spec).await;
         wait_ready(self.ns, 5).await;
+        let (services, exposed) = (self.ns.api::<Service>(), spec["externalAccess"].is_object());
+        for name in ["coordinator", "data-0", "data-1"].iter().filter(|_| exposed) {
+            let status =
+                json!({ "status": { "loadBalancer": { "ingress": [{ "hostname": format!("{name}.test") }] } } });
+            let service = format!("g-{name}-external");
+            services.patch_status(&service, &PatchParams::default(), &Patch::Merge(status)).await.unwrap();
+        }
         let config = |role: &str, ordinal: u32, peers: &str, port: u16| {
             let host = format!("g-{role}-{ordinal}.g-{role}.{}.svc.cluster.local", self.ns.name());
-            json!({ "bolt_server": format!("{host}:7687"), "management_server": format!("{host}:10000"), peers: format!("{host}:{port}") })
+            let dialled = match role {
+                _ if !exposed => host.clone(),
+                "data" => format!("data-{ordinal}.test"),
+                _ => "coordinator.test".into(),
+            };
+            json!({ "bolt_server": format!("{dialled}:7687"), "management_server": format!("{host}:10000"), peers: format!("{host}:{port}") })
         };
         let coordinators = (0..3).map(|ordinal| {
             let (id, config) =
@@ -165,6 +177,7 @@ fn follow_guide(sandbox: &Sandbox, line: &str) -> String {
 async fn following_the_migration_guide_there_and_back_restarts_no_pod_and_a_later_change_rolls() {
     const REHEARSE: &str = "rollbook plan --takeover $KIND/$NAME";
     const REPLACE: &str = "kubectl replace -f crds/${KIND}s.memgraph.com.yaml";
+    const PUT_BACK: &str = "grep -v '^  resourceVersion:' old-crd.yaml | kubectl replace -f -";
     let sandbox = Sandbox::start(Options::default()).unwrap();
     let ns = sandbox.existing_namespace("default");
     ns.set_speed(3.0);
@@ -172,6 +185,7 @@ async fn following_the_migration_guide_there_and_back_restarts_no_pod_and_a_late
     sandbox.apply_yaml(include_str!("../../fixtures/memgraph/go-crd.yaml")).await.unwrap();
     let mut spec = spec(2, "3.15.0");
     spec["flags"] = json!({ "data": { "memory-limit": "900" } });
+    spec["externalAccess"] = json!({ "type": "LoadBalancer" });
     spec["extraEnv"] = json!({ "data": [{ "name": "TEAM", "value": "graphs" }] });
     spec["labels"] = json!({ "data": { "podLabels": { "team": "a" }, "serviceLabels": { "team": "a" } } });
     let cluster = create(&ns, "MemgraphDBCluster", spec.clone()).await;
@@ -200,23 +214,36 @@ async fn following_the_migration_guide_there_and_back_restarts_no_pod_and_a_late
     assert_eq!(status["inherited"], json!({ "firstCoordinatorId": 0, "systemUser": true }));
     assert_eq!((&status["main"], condition(&status, "LicenseApplied")), (&json!("instance_0"), &Value::Null));
 
+    assert_eq!(status["externalAccess"]["data"][1], json!({ "name": "instance_1", "address": "data-1.test:7687" }));
+
     // Changes that need no new template keep the Go operator's.
-    (spec["dataInstances"], spec["flags"]["data"]["log-level"]) = (3.into(), "DEBUG".into());
+    (spec["coordinators"], spec["flags"]["data"]["log-level"]) = (5.into(), "DEBUG".into());
     spec["labels"]["data"]["serviceLabels"] = Value::Null;
     cluster.edit(spec.clone()).await;
     cluster.settle().await;
     assert!(!ns.api::<Service>().get("g-data").await.unwrap().labels().contains_key("team"));
     let grown = identities(&ns).await;
     assert!(
-        before.iter().all(|(name, uid)| grown.get(name) == Some(uid)) && grown.len() == before.len() + 2,
+        before.iter().all(|(name, uid)| grown.get(name) == Some(uid)) && grown.len() == before.len() + 4,
         "{grown:?}"
     );
+    assert_eq!(Vec::from_iter(ns.raft_members().into_keys()), [0, 1, 2, 3, 4]);
+    let planned = |spec: &Value| {
+        let manifest = json!({ "apiVersion": "memgraph.com/v1alpha1", "kind": "MemgraphDBCluster", "metadata": { "name": "g" }, "spec": spec });
+        std::fs::write(sandbox.dir().join("m.yaml"), manifest.to_string()).unwrap();
+        let plan: Value =
+            serde_json::from_slice(&guide::shell(&sandbox, "rollbook plan -f m.yaml -o json").stdout).unwrap();
+        plan["restarts"].as_array().unwrap().len()
+    };
+    let mut with_flag = spec.clone();
+    with_flag["flags"]["data"]["memory-limit"] = "1".into();
+    assert_eq!([planned(&spec), planned(&with_flag)], [0, 2]);
 
     drop(operator);
     for line in [
         "kubectl delete poddisruptionbudget $NAME-data $NAME-coordinator $NAME-fit",
         "kubectl delete service $NAME-main",
-        "grep -v '^  resourceVersion:' old-crd.yaml | kubectl replace -f -",
+        PUT_BACK,
         r#"kubectl patch $KIND $NAME --subresource=status --type merge -p '{"status":{"conditions":null}}'"#,
     ] {
         follow_guide(&sandbox, line);
@@ -237,7 +264,7 @@ async fn following_the_migration_guide_there_and_back_restarts_no_pod_and_a_late
     edit_flags("=900", "=800").await;
     assert_has(&follow_guide(&sandbox, REHEARSE), "these flags differ: memory_limit");
     follow_guide(&sandbox, REPLACE);
-    let _operator = Operator::start(&sandbox, &[]).await;
+    let operator = Operator::start(&sandbox, &[]).await;
     wait_held(&cluster, "these flags differ: memory_limit").await;
     edit_flags("=800", "=900").await;
     cluster.settle().await;
@@ -251,15 +278,34 @@ async fn following_the_migration_guide_there_and_back_restarts_no_pod_and_a_late
 
     // The first new template is rollbook's whole, with the ids and the system user that the cluster had.
     let members = ns.raft_members();
-    let change = json!({ "image": { "tag": "3.15.1" }, "extraEnv": null, "labels": null, "switchover": true });
-    cluster.edit(change).await;
+    (spec["image"]["tag"], spec["switchover"]) = ("3.15.1".into(), true.into());
+    (spec["extraEnv"], spec["labels"]) = Default::default();
+    cluster.edit(spec.clone()).await;
     cluster.settle().await;
-    assert_eq!((cluster.deleted().len(), ns.raft_members(), ns.failovers()), (6, members, 0));
+    assert_eq!((cluster.deleted().len(), ns.raft_members(), ns.failovers()), (7, members, 0));
     cluster.assert_one_at_a_time();
-    let template = json!(ns.api::<StatefulSet>().get("g-data").await.unwrap().spec.unwrap().template).to_string();
+    let data = async || ns.api::<StatefulSet>().get("g-data").await.unwrap();
+    let template = json!(data().await.spec.unwrap().template).to_string();
     assert!(!["TEAM", "team", "memgraph.com/"].iter().any(|gone| template.contains(gone)), "{template}");
     let (written, records) = (writer.stop().await.acknowledged, ns.records());
     assert!(!written.is_empty() && written.iter().all(|record| records.contains(record)));
+    assert!(!cluster.statements().iter().any(|it| it.starts_with("UPDATE CONFIG")), "an address has changed");
+
+    // Back again, the template has fields of both operators. A third takeover must remove none of its own.
+    drop(operator);
+    follow_guide(&sandbox, PUT_BACK);
+    go.apply(&spec).await;
+    go.report().await;
+    let mixed = data().await.spec.unwrap().template;
+    follow_guide(&sandbox, REPLACE);
+    follow_guide(&sandbox, "kubectl annotate $KIND $NAME rollbook.io/accept-takeover=true");
+    let _operator = Operator::start(&sandbox, &[]).await;
+    let is_applied = |set: StatefulSet| {
+        set.labels()["app.kubernetes.io/managed-by"] == "rollbook"
+            && set.annotations()["rollbook.io/applied"] != "adopted"
+    };
+    ns.wait_for("the StatefulSet to be applied", async || is_applied(data().await)).await;
+    assert_eq!(data().await.spec.unwrap().template, mixed);
 
     go.apply(&spec).await;
     cluster.wait_reason("Converged", "AnotherOperator").await;
