@@ -59,6 +59,14 @@ async fn the_helm_recipe_tells_a_verified_build_from_a_wrong_or_an_unverified_on
     let unverified = deploy("build=37.0.0,skip=true").exits(1).await;
     assert_has(&unverified, "Remove spec.skipBuildVerification");
     assert_has(&desk.rollbook("wait druid/d").exits(0).await, "BuildUnverified");
+
+    let helm_alone = |values| {
+        let mut helm = Command::new("helm");
+        helm.args(["upgrade", "d", "--wait", "-n", ns.name()]).arg(&chart);
+        run(helm, values)
+    };
+    assert_has(&helm_alone("build=38.0.0").exits(1).await, "No pod runs the expected build");
+    helm_alone("build=38.0.0,skip=true").exits(0).await;
 }
 
 fn to_lua(lua: &Lua, value: &Value) -> mlua::Value {
