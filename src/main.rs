@@ -4,6 +4,7 @@ mod cli;
 mod druid;
 #[cfg(test)]
 mod fuzz;
+mod ingestion;
 mod lifecycle;
 mod memgraph;
 #[cfg(test)]

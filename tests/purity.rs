@@ -3,7 +3,8 @@
 use std::{fs, path::Path};
 
 /// Below `src/`, only these may talk to anything. Every other file is pure, a new one too.
-const IO_PLACES: [&str; 5] = ["src/main.rs", "src/cli", "src/runtime", "src/druid/io", "src/memgraph/io"];
+const IO_PLACES: [&str; 6] =
+    ["src/main.rs", "src/cli", "src/runtime", "src/druid/io", "src/ingestion/io", "src/memgraph/io"];
 const IO_WORDS: [&str; 14] = [
     "tokio",
     "async",

@@ -5,7 +5,7 @@ metadata:
   name: rollbook-reader
 rules:
   - apiGroups: [druid.apache.org]
-    resources: [druids]
+    resources: [druids, druidingestions]
     verbs: [get, watch]
   - apiGroups: [memgraph.com]
     resources: [memgraphclusters, memgraphdbclusters]

@@ -47,6 +47,13 @@ facts:
       none: Nothing of the kind is known.
       found: A pod has another image than the spec names, or a workload keeps an edit that somebody else made.
     usually: none
+  subject:
+    doc: What is rolled out. For a DruidIngestion, `workloads` describes its task or supervisor, rules and compaction.
+    values:
+      pods: A cluster's pods.
+      ingestion: A DruidIngestion.
+      failed_ingestion: A DruidIngestion whose own tables say that it has failed.
+    usually: pods
   verification:
     doc: What the builds amount to.
     outcome_of: lifecycle/verification
@@ -137,6 +144,10 @@ outcomes:
         doc: The spec asks for no pod, so no build was checked.
         help: Go on with the pipeline. The rollout that adds pods checks their builds.
         because: {verification: no_pods}
+      IngestionApplied:
+        doc: The task has succeeded, or the supervisor is running or suspended as asked. Druid has the rules and the compaction.
+        help: Go on with the pipeline.
+        because: {subject: ingestion, verification: not_required}
   Failed:
     doc: The pipeline should stop. The operator keeps working, and the rollout can still succeed.
     reasons:
@@ -170,6 +181,10 @@ outcomes:
         doc: The tables insist on expectedBuildRevision for this rollout.
         help: Set spec.expectedBuildRevision to the revision or version in the image, and apply again.
         because: {spec: valid, verification: expectation_missing}
+      IngestionFailed:
+        doc: The task has failed, the supervisor is unhealthy, Druid refuses a part of the spec, or two resources conflict.
+        help: "`rollbook status` says which it is, and what to do."
+        because: {spec: valid, subject: failed_ingestion, workloads: rolling}
       ProgressDeadlineExceeded:
         doc: No pod was updated and no lag fell for spec.progressDeadlineSeconds.
         help: >-
@@ -224,6 +239,7 @@ invariants:
       - {verification: [mismatch, disagreement], workloads: complete}
       - {drift: found, workloads: complete, reading: live}
       - {deadline: passed}
+      - {subject: failed_ingestion}
   a-finished-rollout-succeeds:
     doc: Also after a failure.
     when:
@@ -283,3 +299,13 @@ invariants:
     doc: No restart would mend it, and the builds may all be as expected.
     when: {<<: *open, spec: valid, inputs: read, workloads: complete, changes: applied, reading: live, drift: found}
     always: [{Failed: SpecNotRunning}]
+  a-failed-ingestion-is-named:
+    doc: The pipeline should learn the cause rather than meet the deadline.
+    since: 2
+    when: {<<: *open, spec: valid, subject: failed_ingestion, workloads: rolling, login: not_refused, verification: not_required}
+    always: [{Failed: IngestionFailed}]
+  an-ingestion-has-no-pods:
+    doc: Its success must not speak of them.
+    since: 2
+    when: {<<: *open, spec: valid, subject: ingestion, inputs: read, workloads: complete, changes: applied, reading: live, drift: none, verification: not_required}
+    always: [{Succeeded: IngestionApplied}]

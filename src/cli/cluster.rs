@@ -138,7 +138,8 @@ impl Cluster {
     /// Whether the ready pods are others than the status knows of, and stay so. `None` if that
     /// cannot be told, such as without the right to list pods.
     pub(super) async fn is_stale(&self, namespace: &str, name: &Name, live: &Live) -> Option<bool> {
-        let (known, deadline) = (live.status.observed_pods.as_ref()?, Instant::now() + OPERATOR_LAG);
+        let (known, deadline) =
+            (live.status.observed_pods.as_ref().filter(|_| name.kind.has_pods)?, Instant::now() + OPERATOR_LAG);
         while Instant::now() < deadline {
             if (name.kind.pods)((&self.client, namespace, &name.name)).await.ok()?.ready_pods_digest() == *known {
                 return Some(false);

@@ -6,11 +6,12 @@ use kube::CustomResourceExt;
 
 use crate::{
     druid::Druid,
+    ingestion::DruidIngestion,
     memgraph::api::{MemgraphCluster, MemgraphDBCluster},
 };
 
 pub(super) fn run() -> anyhow::Result<ExitCode> {
-    for crd in [Druid::crd(), MemgraphCluster::crd(), MemgraphDBCluster::crd()] {
+    for crd in [Druid::crd(), DruidIngestion::crd(), MemgraphCluster::crd(), MemgraphDBCluster::crd()] {
         super::output::print(format!("---\n{}", serde_yaml::to_string(&crd)?))?;
     }
     Ok(ExitCode::SUCCESS)

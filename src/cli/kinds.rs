@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::exit::Problem;
 use crate::{
-    druid, memgraph,
+    druid, ingestion, memgraph,
     objects::Children,
     pass::{
         forecast::{Files, Forecast, Preview, Situation, Surroundings},
@@ -20,7 +20,12 @@ use crate::{
 };
 
 static KINDS: LazyLock<Vec<Kind>> = LazyLock::new(|| {
-    vec![Kind::of::<druid::Driver>(), Kind::of::<memgraph::Driver>(), Kind::of::<memgraph::RenamedDriver>()]
+    vec![
+        Kind::of::<druid::Driver>(),
+        Kind::of::<memgraph::Driver>(),
+        Kind::of::<memgraph::RenamedDriver>(),
+        Kind::of::<ingestion::Driver>(),
+    ]
 });
 
 type Read<T> = for<'a> fn((&'a Client, &'a str, &'a str)) -> BoxFuture<'a, runtime::Result<T>>;
@@ -32,6 +37,7 @@ pub(super) struct Kind {
     pub columns: &'static [&'static str],
     pub schema: LazyLock<Schema>,
     pub surroundings: Read<Surroundings>,
+    pub has_pods: bool,
     pub pods: Read<Children>,
     pub whole: Read<(Children, Objects)>,
     pub render: fn(&Value) -> Result<Vec<Value>, String>,
@@ -50,6 +56,7 @@ impl Kind {
             columns: D::Resource::COLUMNS,
             schema: LazyLock::new(Schema::of::<D::Resource>),
             surroundings: runtime::surroundings::<D>,
+            has_pods: !D::CONFIRMED.is_empty(),
             pods: runtime::pods::<D>,
             whole: runtime::whole::<D>,
             rehearse: |Inheritance { resource, children, objects, files, now }| match decode(&resource) {
@@ -118,7 +125,7 @@ impl Name {
         };
         let kind = KINDS.iter().find(|kind| kind.answers_to(word)).ok_or_else(|| {
             Problem::usage(format!(
-                "{word:?} is not a kind that rollbook manages; use druid, memgraphcluster or memgraphdbcluster"
+                "{word:?} is not a kind that rollbook manages; use druid, druidingestion, memgraphcluster or memgraphdbcluster"
             ))
         })?;
         check_name("the name", name).map_err(Problem::usage)?;

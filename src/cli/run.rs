@@ -20,7 +20,7 @@ pub(super) struct Args {
     /// Namespaces to leave alone, separated by commas
     #[arg(long, env = "DENY_LIST", value_name = "LIST", default_value = "", hide_default_value = true, value_parser = namespaces)]
     deny_list: Namespaces,
-    /// Let a Druid resource refer to Secrets and ConfigMaps in other namespaces
+    /// Let a Druid or a DruidIngestion refer to Secrets and ConfigMaps in other namespaces
     #[arg(long)]
     allow_cross_namespace_references: bool,
     /// Seconds between looks at a settled cluster; 20 times as many where watches would tell of any change
@@ -102,6 +102,7 @@ async fn operate(args: Args) -> anyhow::Result<()> {
         Controller::of::<crate::druid::Driver>(),
         Controller::of::<crate::memgraph::Driver>(),
         Controller::of::<crate::memgraph::RenamedDriver>(),
+        Controller::of::<crate::ingestion::Driver>(),
     ];
     controllers.retain(|controller| args.databases.iter().any(|name| name == controller.database()));
 

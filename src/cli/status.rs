@@ -100,7 +100,7 @@ fn describe(name: &Name, namespace: &str, live: &Live, stale: Option<bool>) -> S
         );
     }
     if let Some(rollout) = status.deployment_lifecycle.as_ref().filter(|it| it.rollout > 0) {
-        describe_rollout(&mut sheet, rollout);
+        describe_rollout(&mut sheet, rollout, name.kind.has_pods);
     }
     let ailing =
         status.conditions.iter().filter(|it| matches!(it.type_.as_str(), "Ready" | "Converged") && it.status != "True");
@@ -125,11 +125,11 @@ fn describe(name: &Name, namespace: &str, live: &Live, stale: Option<bool>) -> S
     sheet.0
 }
 
-fn describe_rollout(sheet: &mut Sheet, rollout: &Lifecycle) {
+fn describe_rollout(sheet: &mut Sheet, rollout: &Lifecycle, has_pods: bool) {
     let Lifecycle { rollout: number, observed_generation, progress, reason, reason_code, rule, .. } = rollout;
     let trigger = rollout.trigger.as_str();
-    sheet
-        .line("Rollout", &format!("{number} ({trigger}) of generation {observed_generation}, {progress} pods updated"));
+    let pods = if has_pods { format!(", {progress} pods updated") } else { String::new() };
+    sheet.line("Rollout", &format!("{number} ({trigger}) of generation {observed_generation}{pods}"));
     let style = match rollout.phase {
         Phase::Succeeded => GOOD,
         Phase::Failed => BAD,

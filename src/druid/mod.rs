@@ -4,7 +4,7 @@ pub(crate) mod api;
 pub(crate) mod decide;
 mod dynamic;
 pub(crate) mod facts;
-mod io;
+pub(crate) mod io;
 mod preview;
 mod readings;
 pub(crate) mod record;
@@ -20,7 +20,7 @@ mod takeover;
 pub(crate) use api::Druid;
 
 /// The annotation that makes the operator leave a resource alone.
-const IGNORED: &str = "druid.apache.org/ignored";
+pub(crate) const IGNORED: &str = "druid.apache.org/ignored";
 const FINALIZER: &str = "deletepvc.finalizers.druid.apache.org";
 
 /// Druid, as the loop sees it.

@@ -169,6 +169,7 @@ pub(super) fn evidence(snapshot: &Snapshot, decisions: &Decisions) -> Evidence {
         lag: outstanding(cluster),
         builds: refusal.unwrap_or_default(),
         figures,
+        ..Evidence::default()
     }
 }
 

@@ -4,8 +4,8 @@ use jiff::Timestamp;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 
 use super::{
-    Builds, Evidence, Lifecycle, PastRollout, Phase, Trigger, Workloads, rollout::Clock, status::clip, trigger,
-    verification,
+    Builds, Evidence, Lifecycle, PastRollout, Phase, Subject, Trigger, Workloads, rollout::Clock, status::clip,
+    trigger, verification,
 };
 use crate::{
     pass::Reading,
@@ -218,6 +218,11 @@ fn facts(
         drift: if evidence.lasting_drift().is_some() { phase::Drift::Found } else { phase::Drift::None },
         difference: evidence.drift.clone().unwrap_or_default(),
         opted_out: evidence.skips_build_check.into(),
+        subject: match evidence.subject {
+            Subject::Pods => phase::Subject::Pods,
+            Subject::Ingestion => phase::Subject::Ingestion,
+            Subject::FailedIngestion => phase::Subject::FailedIngestion,
+        },
         verification: (&check.outcome).into(),
         deadline,
         problem: evidence.invalid_spec.as_ref().or(failure).cloned().unwrap_or_default(),

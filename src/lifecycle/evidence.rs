@@ -35,6 +35,16 @@ pub(crate) struct Evidence {
     pub lag: Option<u64>,
     pub builds: Builds,
     pub figures: Vec<WorkloadFigures>,
+    pub subject: Subject,
+}
+
+/// What is rolled out.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Subject {
+    #[default]
+    Pods,
+    Ingestion,
+    FailedIngestion,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

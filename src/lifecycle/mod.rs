@@ -15,6 +15,6 @@ mod trigger;
 mod verification;
 
 pub(crate) use advance::{Changes, Circumstances, UNVERIFIED, advance, preview};
-pub(crate) use evidence::{Build, Builds, Evidence, PodBuild, WorkloadFigures, Workloads};
+pub(crate) use evidence::{Build, Builds, Evidence, PodBuild, Subject, WorkloadFigures, Workloads};
 pub(crate) use rollout::{Clock, Lifecycle, PastRollout, Phase, Trigger};
 pub(crate) use status::{Condition, DecisionStatus, EXPIRING, MemberStatus, Schedule, Status, Takeover, WholeStatus};

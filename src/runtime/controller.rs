@@ -49,6 +49,7 @@ impl<D: Database> Context<D> {
 
 /// Reconciles every cluster of one kind until dropped. `synced` is called once the caches are full.
 pub(crate) async fn run<D: Database>(operator: Arc<Operator>, synced: impl Fn()) {
+    operator.watched_since::<D>();
     let scopes = operator.settings.scopes();
     let filling = Cell::new(scopes.len());
     // A namespace that cannot be listed keeps no other waiting.

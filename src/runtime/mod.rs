@@ -27,7 +27,11 @@ pub(crate) mod tls;
 mod unreadable;
 mod watch;
 
-use std::time::Duration;
+use std::{
+    collections::HashMap,
+    sync::{Mutex, PoisonError},
+    time::Duration,
+};
 
 pub(crate) use api::{Pass, within};
 pub(crate) use apply::apply_patch;
@@ -75,6 +79,8 @@ pub(crate) struct Operator {
     reporter: Reporter,
     leadership: Leadership,
     rights: rights::Rights,
+    /// By `Database::NAME`.
+    watched_since: Mutex<HashMap<&'static str, i64>>,
 }
 
 impl Operator {
@@ -87,11 +93,18 @@ impl Operator {
             leadership: Leadership::default(),
             rights: Default::default(),
             journal: None,
+            watched_since: Mutex::default(),
         }
     }
 
     pub(crate) fn with_journal(self, journal: Option<Journal>) -> Self {
         Self { journal, ..self }
+    }
+
+    /// When this process began to watch the kind, in Unix seconds. The first call sets it.
+    pub(crate) fn watched_since<D: Database>(&self) -> i64 {
+        let mut known = self.watched_since.lock().unwrap_or_else(PoisonError::into_inner);
+        *known.entry(D::NAME).or_insert_with(|| jiff::Timestamp::now().as_second())
     }
 
     fn recorder(&self) -> Recorder {

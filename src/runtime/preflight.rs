@@ -3,10 +3,15 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, anyhow, bail};
+use anyhow::{Context, anyhow, bail, ensure};
 use futures::{StreamExt, TryStreamExt, stream};
 use http::StatusCode;
-use kube::core::{ApiResource, DynamicObject, Resource};
+use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
+use kube::{
+    CustomResourceExt,
+    core::{ApiResource, DynamicObject, Resource},
+};
+use serde_json::Value;
 
 use super::{Database, Operator};
 
@@ -19,6 +24,7 @@ pub(crate) struct Needs {
     pub database: &'static str,
     pub resource: ApiResource,
     children: Vec<ApiResource>,
+    definition: fn() -> CustomResourceDefinition,
 }
 
 impl Needs {
@@ -27,6 +33,7 @@ impl Needs {
             database: D::NAME,
             resource: ApiResource::erase::<D::Resource>(&()),
             children: D::CONFIRMED.iter().chain(D::CACHED).map(|kind| kind.resource()).collect(),
+            definition: D::Resource::crd,
         }
     }
 
@@ -44,6 +51,28 @@ impl Needs {
             }
         }
         answer
+    }
+
+    /// Fails while the installed CRD is a Go operator's, which has no room for this operator's status. Reading a CRD
+    /// needs a right that the operator lacks, but any list shows its printer columns.
+    pub(crate) async fn check_definition(&self, operator: &Operator) -> anyhow::Result<()> {
+        for namespace in operator.settings.scopes() {
+            let uri =
+                format!("{}?labelSelector=rollbook.io%2Fnothing", DynamicObject::url_path(&self.resource, namespace));
+            let request = http::Request::get(uri).header("Accept", "application/json;as=Table;v=v1;g=meta.k8s.io");
+            let call = tokio::time::timeout(DEADLINE, operator.client.request::<Value>(request.body(Vec::new())?));
+            let Ok(Ok(table)) = call.await else { continue };
+            let shown =
+                |name: &str| table["columnDefinitions"].as_array().into_iter().flatten().any(|it| it["name"] == name);
+            let versions = (self.definition)().spec.versions.into_iter();
+            let mut columns = versions.flat_map(|version| version.additional_printer_columns.unwrap_or_default());
+            ensure!(
+                columns.all(|it| shown(&it.name)),
+                "its CRD is another operator's; replace it with the one that `rollbook crds` prints"
+            );
+            return Ok(());
+        }
+        bail!("the API server does not list them yet")
     }
 
     /// Fails with a missing permission if no watched namespace can be served. One that is gone has

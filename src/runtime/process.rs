@@ -9,7 +9,7 @@ use std::{
 };
 
 use anyhow::bail;
-use futures::{FutureExt, future::LocalBoxFuture};
+use futures::{FutureExt, TryFutureExt, future::LocalBoxFuture};
 use http::StatusCode;
 use tokio::net::TcpListener;
 
@@ -83,7 +83,9 @@ impl Controller {
         let mut pause = Duration::from_secs(1);
         loop {
             let found = match self.needs.installed(operator).await {
-                Ok(true) => self.needs.check(operator).await.map(|()| true),
+                Ok(true) => {
+                    self.needs.check_definition(operator).and_then(|()| self.needs.check(operator)).await.map(|()| true)
+                }
                 other => other,
             };
             let obstacle = match &found {

@@ -21,6 +21,7 @@ mod go_druid;
 mod guide;
 mod hand_edits;
 mod harness;
+mod ingestion;
 mod isolation;
 mod journal;
 mod lifecycle;

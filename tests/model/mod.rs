@@ -12,11 +12,13 @@
 //! `gates` has Druid's single pods, and `secrets` the licence, login and certificates of Memgraph.
 //! `takeover` has the adoption of a Memgraph cluster.
 //! `access`, for Memgraph's external addresses, is small enough for one file.
+//! `ingestion` is small enough to have its world and its operator in one file.
 
 mod access;
 mod druid;
 mod explore;
 mod gates;
+mod ingestion;
 mod memgraph;
 mod memo;
 mod pass;

@@ -58,10 +58,10 @@
 {{- end }}
 {{- if .Values.druid.enabled }}
 - apiGroups: [druid.apache.org]
-  resources: [druids]
+  resources: [druids, druidingestions]
   verbs: [get, list, watch, patch]
 - apiGroups: [druid.apache.org]
-  resources: [druids/status]
+  resources: [druids/status, druidingestions/status]
   verbs: [patch]
 - apiGroups: [""]
   resources: [persistentvolumeclaims]

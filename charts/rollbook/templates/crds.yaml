@@ -6,7 +6,7 @@ The CRD of a further kind may still be a Go operator's, which has no deploymentL
 alone until a person has replaced it, so that it fails no upgrade.
 */}}
 {{- if .Values.crds.install }}
-{{- $names := dict "druid" (list "druids.druid.apache.org") "memgraph" (list "memgraphclusters.memgraph.com" "memgraphdbclusters.memgraph.com") }}
+{{- $names := dict "druid" (list "druids.druid.apache.org" "druidingestions.druid.apache.org") "memgraph" (list "memgraphclusters.memgraph.com" "memgraphdbclusters.memgraph.com") }}
 {{- range include "rollbook.databases" . | splitList "," }}
 {{- range $further, $name := get $names . }}
 {{- $live := and $further (lookup "apiextensions.k8s.io/v1" "CustomResourceDefinition" "" $name) }}

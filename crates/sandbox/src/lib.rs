@@ -33,7 +33,7 @@ mod world;
 
 pub use audit::Request;
 pub use druid::build_revision as druid_build_revision;
-pub use druid_load::{Answers, DruidLoad, Tally};
+pub use druid_load::{Answers, DruidLoad, Stream, Tally};
 pub use faults::{Build, Reply};
 pub use history::{Deletion, Event, Happening, Role, Statement};
 pub use inject::Fault;

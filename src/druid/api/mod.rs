@@ -356,7 +356,7 @@ impl Dependency {
 }
 
 /// An optional string's text. As in Go, empty and absent are the same.
-pub(super) fn given(text: &Option<String>) -> Option<&str> {
+pub(crate) fn given(text: &Option<String>) -> Option<&str> {
     text.as_deref().filter(|text| !text.is_empty())
 }
 

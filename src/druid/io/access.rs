@@ -11,9 +11,9 @@ use super::{
 };
 use crate::{
     druid::{
-        api::{NodeType, SecretRef, given},
+        api::{Auth, NodeType, SecretRef, Tls, given},
         render::{self, CLUSTER_LABEL, Fixed},
-        snapshot::{Group, Snapshot},
+        snapshot::Snapshot,
     },
     objects::Pod,
     pass::Reading,
@@ -36,27 +36,7 @@ pub(super) struct Target {
 impl Access {
     pub(super) async fn open(pass: &Pass<'_>, snapshot: &Snapshot) -> Result<Self, Failure> {
         let spec = &snapshot.resource.spec;
-        let mut client = Client::default();
-        if let Some(auth) = &spec.auth {
-            let keys = [
-                ("usernameKey (OperatorUserName by default)", given(&auth.username_key).unwrap_or("OperatorUserName")),
-                ("passwordKey (OperatorPassword by default)", given(&auth.password_key).unwrap_or("OperatorPassword")),
-            ];
-            let [user, password] = secret(pass, "auth.secretRef", &auth.secret_ref, keys).await?;
-            client.log_in(&user, &password);
-        }
-        if let Some(tls) = &spec.tls {
-            let [pem] = secret(
-                pass,
-                "tls.caSecretRef",
-                &tls.ca_secret_ref,
-                [("caKey (ca.crt by default)", given(&tls.ca_key).unwrap_or("ca.crt"))],
-            )
-            .await?;
-            client.trust =
-                Some(trusting(&pem, &[]).map_err(|why| Failure::Refused(format!("spec.tls.caSecretRef: {why}")))?);
-        }
-
+        let client = client_for(pass, spec.auth.as_ref(), spec.tls.as_ref()).await?;
         let (mut targets, cluster) = (Vec::new(), &snapshot.observation);
         let listed = render::Group::all(&snapshot.resource).map(Some).zip(&cluster.groups);
         for (spec, group) in listed.chain(cluster.retired.iter().map(|group| (None, group))) {
@@ -74,7 +54,10 @@ impl Access {
                 let Some((ip, port)) = pod.ip.zip(port) else { continue };
                 let names = match snapshot.resource.spec.tls.as_ref().and_then(|tls| given(&tls.server_name)) {
                     Some(name) => vec![name.into()],
-                    None => names(pass.namespace, spec.as_ref(), group, pod),
+                    None => {
+                        let subdomain = group.workload.as_ref().and_then(|live| Fixed::of(live).service_name);
+                        names(pass.namespace, spec.as_ref(), subdomain, pod)
+                    }
                 };
                 targets.push(Target {
                     server: Server { pod: pod.meta.name.clone(), address: SocketAddr::new(ip, port), names },
@@ -107,6 +90,30 @@ impl Access {
     }
 }
 
+pub(super) async fn client_for(pass: &Pass<'_>, auth: Option<&Auth>, tls: Option<&Tls>) -> Result<Client, Failure> {
+    let mut client = Client::default();
+    if let Some(auth) = auth {
+        let keys = [
+            ("usernameKey (OperatorUserName by default)", given(&auth.username_key).unwrap_or("OperatorUserName")),
+            ("passwordKey (OperatorPassword by default)", given(&auth.password_key).unwrap_or("OperatorPassword")),
+        ];
+        let [user, password] = secret(pass, "auth.secretRef", &auth.secret_ref, keys).await?;
+        client.log_in(&user, &password);
+    }
+    if let Some(tls) = tls {
+        let [pem] = secret(
+            pass,
+            "tls.caSecretRef",
+            &tls.ca_secret_ref,
+            [("caKey (ca.crt by default)", given(&tls.ca_key).unwrap_or("ca.crt"))],
+        )
+        .await?;
+        client.trust =
+            Some(trusting(&pem, &[]).map_err(|why| Failure::Refused(format!("spec.tls.caSecretRef: {why}")))?);
+    }
+    Ok(client)
+}
+
 async fn secret<const N: usize>(
     pass: &Pass<'_>,
     field: &str,
@@ -132,15 +139,19 @@ async fn addresses(pass: &Pass<'_>) -> Result<HashMap<String, String>, Failure> 
     Ok(staying.filter_map(|pod| Some((pod.uid()?, pod.status?.pod_ip?))).collect())
 }
 
-fn unavailable(error: crate::runtime::Error) -> Failure {
+pub(super) fn unavailable(error: crate::runtime::Error) -> Failure {
     Failure::Unavailable(error.to_string())
 }
 
 /// The names under which a pod's certificate is accepted.
-fn names(namespace: &str, spec: Option<&render::Group>, group: &Group, pod: &Pod) -> Vec<String> {
-    let subdomain =
-        group.workload.as_ref().and_then(|live| Fixed::of(live).service_name).filter(|name| !name.is_empty());
+pub(super) fn names(
+    namespace: &str,
+    spec: Option<&render::Group>,
+    subdomain: Option<String>,
+    pod: &Pod,
+) -> Vec<String> {
     let hosts = subdomain
+        .filter(|name| !name.is_empty())
         .map(|service| format!("{}.{service}", pod.meta.name))
         .into_iter()
         .chain(spec.into_iter().flat_map(render::Group::service_names));
@@ -160,7 +171,7 @@ fn default_tls_port(node_type: NodeType) -> u16 {
     }
 }
 
-fn port(group: &render::Group, common: &str, tls: bool) -> Result<u16, Failure> {
+pub(super) fn port(group: &render::Group, common: &str, tls: bool) -> Result<u16, Failure> {
     let number = |common: &str, key: &str| group.property(common, key)?.parse().ok();
     if tls {
         return Ok(number(common, "druid.tlsPort").unwrap_or(default_tls_port(group.node.node_type)));

@@ -1,5 +1,5 @@
 //! Druid's HTTP API. Every call goes to one pod's address, has a deadline and a size limit, and
-//! follows no redirect. No reply's text gets into an error, since it could echo the login.
+//! follows no redirect. No reply's text gets into a `Failure`, since it could echo the login.
 
 #[cfg(test)]
 mod tests;
@@ -36,8 +36,8 @@ const MAX_ROWS: usize = 20_000;
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
 const REPLY_BYTES: usize = 256 << 10;
 
-#[derive(Debug, thiserror::Error)]
-pub(super) enum Failure {
+#[derive(Clone, Debug, thiserror::Error)]
+pub(crate) enum Failure {
     /// The login was refused, or its Secret is unusable.
     #[error("{0}")]
     Refused(String),
@@ -53,6 +53,14 @@ pub(super) struct Server {
     pub address: SocketAddr,
     /// Its certificate has to carry one of these.
     pub names: Vec<String>,
+}
+
+/// The answer to a change.
+pub(crate) struct Reply {
+    pub status: u16,
+    /// Empty if it echoes the login.
+    pub text: String,
+    pub failure: Option<Failure>,
 }
 
 /// A row of `sys.servers`.
@@ -75,6 +83,7 @@ fn present<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Option<String>>
 #[derive(Default)]
 pub(super) struct Client {
     authorization: Option<String>,
+    password: String,
     pub trust: Option<Arc<ClientConfig>>,
     /// Which of a server's names the last certificate carried. The next is likely to be alike.
     last_name: AtomicUsize,
@@ -83,6 +92,7 @@ pub(super) struct Client {
 impl Client {
     pub(super) fn log_in(&mut self, user: &[u8], password: &[u8]) {
         self.authorization = Some(format!("Basic {}", STANDARD.encode([user, b":", password].concat())));
+        self.password = String::from_utf8_lossy(password).into();
     }
 
     /// Asks for every column: which ones exist depends on the release, and the error for an unknown
@@ -144,6 +154,34 @@ impl Client {
         self.call(server, path, Some(body), REPLY_BYTES).await.map(drop)
     }
 
+    /// `None` for status 404.
+    pub(super) async fn find(&self, server: &Server, path: &str) -> Result<Option<Value>, Failure> {
+        match self.send(server, path, None, LIST_BYTES).await? {
+            (404, _) => Ok(None),
+            (status, reply) => judge(server, path, status).and_then(|()| parse(server, path, &reply)),
+        }
+    }
+
+    /// An `Err` means that no answer came, and the change may have been made all the same.
+    pub(super) async fn change(
+        &self,
+        server: &Server,
+        method: Method,
+        path: &str,
+        body: Option<&Value>,
+        deadline: Duration,
+    ) -> Result<Reply, Failure> {
+        let (status, reply) = self.request(server, method, path, body, LIST_BYTES, deadline).await?;
+        let text = String::from_utf8_lossy(&reply);
+        let logins = self.authorization.iter().flat_map(|it| [it.trim_start_matches("Basic "), &self.password]);
+        let echoes = logins.filter(|it| !it.is_empty()).any(|it| text.contains(it));
+        Ok(Reply {
+            status,
+            text: if echoes { String::new() } else { text.into() },
+            failure: judge(server, path, status).err(),
+        })
+    }
+
     /// Tries each name until the certificate carries one. Also returns the `Host` to send, which
     /// Jetty compares with its certificate too.
     async fn connect_tls(
@@ -182,14 +220,27 @@ impl Client {
         body: Option<&Value>,
         limit: usize,
     ) -> Result<(u16, Bytes), Failure> {
+        let method = if body.is_some() { Method::POST } else { Method::GET };
+        self.request(server, method, path, body, limit, DEADLINE).await
+    }
+
+    async fn request(
+        &self,
+        server: &Server,
+        method: Method,
+        path: &str,
+        body: Option<&Value>,
+        limit: usize,
+        deadline: Duration,
+    ) -> Result<(u16, Bytes), Failure> {
         let exchange = async {
             let request = |host: String| {
-                let mut request = Request::builder().uri(path).header(header::HOST, host);
+                let mut request = Request::builder().method(&method).uri(path).header(header::HOST, host);
                 if let Some(authorization) = &self.authorization {
                     request = request.header(header::AUTHORIZATION, authorization);
                 }
                 if body.is_some() {
-                    request = request.method(Method::POST).header(header::CONTENT_TYPE, "application/json");
+                    request = request.header(header::CONTENT_TYPE, "application/json");
                 }
                 request.body(Full::from(body.map(Value::to_string).unwrap_or_default()))
             };
@@ -205,7 +256,7 @@ impl Client {
             }
         };
         let unavailable = |what: &str| Failure::Unavailable(about(server, path, what));
-        match tokio::time::timeout(DEADLINE, exchange).await {
+        match tokio::time::timeout(deadline, exchange).await {
             Ok(Ok(reply)) => Ok(reply),
             Ok(Err(error)) if error.is::<LengthLimitError>() => {
                 Err(unavailable(&format!("the reply exceeds {limit} bytes")))
@@ -217,7 +268,7 @@ impl Client {
 }
 
 /// A name that a user gave, as one part of a path.
-pub(super) fn path_segment(name: &str) -> String {
+pub(crate) fn path_segment(name: &str) -> String {
     percent_encoding::utf8_percent_encode(name, RESERVED).to_string()
 }
 
@@ -250,7 +301,7 @@ async fn exchange(
         let status = response.status().as_u16();
         // Copied as it comes: kept as they are, tiny chunks would cost many times their length.
         let (mut body, mut bytes) = (Limited::new(response.into_body(), limit), Vec::new());
-        while matches!(status, 200..=299 | 404)
+        while matches!(status, 200..=299 | 400 | 404)
             && let Some(frame) = body.frame().await
         {
             bytes.extend_from_slice(&frame?.into_data().unwrap_or_default());

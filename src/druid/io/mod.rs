@@ -8,6 +8,7 @@ mod deletion;
 mod drain;
 mod dynamic;
 mod inherited;
+mod leaders;
 mod pods;
 mod references;
 mod reports;
@@ -22,6 +23,10 @@ use std::{
 use k8s_openapi::api::{autoscaling::v2::HorizontalPodAutoscaler, core::v1::Pod};
 use kube::api::{ListParams, ObjectMeta};
 
+pub(crate) use self::{
+    client::{Failure, path_segment},
+    leaders::{Leaders, Role},
+};
 use super::{
     Driver,
     api::{Druid, DruidStatus, Map},

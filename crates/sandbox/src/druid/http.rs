@@ -18,7 +18,7 @@ use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
 use serde_json::{Value, json};
 
-use super::api::Call;
+use super::api::{COMPACTION, Call};
 use super::config::Config;
 use super::model::Cluster;
 use super::sql;
@@ -126,15 +126,26 @@ impl Server {
             head.headers.get(CONTENT_TYPE).is_some_and(|kind| kind.as_bytes().starts_with(b"application/json"));
         let posted = match (head.method.as_str(), serde_json::from_slice::<Value>(body)) {
             ("GET", _) => None,
+            ("DELETE", _) if head.uri.path().starts_with(COMPACTION) => Some(Value::Null),
             ("POST", _) if body.is_empty() => Some(Value::Null),
             ("POST", _) if !is_json => return error(415),
             ("POST", Ok(posted)) => Some(posted),
             ("POST", Err(_)) => return error(400),
             _ => return error(405),
         };
-        let parameters = head.uri.query().unwrap_or_default().split('&').filter_map(|pair| pair.split('=').next());
+        let query = head.uri.query().unwrap_or_default();
+        let parameters = query.split('&').filter_map(|pair| pair.split('=').next());
         let path = head.uri.path().trim_end_matches('/');
-        Call { server: config, path, parameters: parameters.collect(), posted, user }.answer(state)
+        Call {
+            server: config,
+            method: head.method.as_str(),
+            path,
+            query,
+            parameters: parameters.collect(),
+            posted,
+            user,
+        }
+        .answer(state)
     }
 }
 

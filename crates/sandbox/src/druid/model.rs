@@ -55,6 +55,9 @@ pub(super) struct Cluster {
     pub is_watched: bool,
     /// Dynamic configuration by path.
     pub configs: BTreeMap<&'static str, Value>,
+    /// Retention rules and compaction as Druid shows them, by datasource.
+    pub rules: BTreeMap<String, Vec<Value>>,
+    pub compaction: BTreeMap<String, Value>,
 }
 
 impl Model {

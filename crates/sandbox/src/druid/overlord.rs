@@ -9,7 +9,7 @@ use serde_json::json;
 use super::config::Config;
 use super::model::{Clock, Cluster, Topics};
 use super::segments::Totals;
-use super::task::{Run, Supervisor, Task, Work, by_day};
+use super::task::{Mode, Run, Supervisor, Task, Work, by_day};
 
 const PEON_START: Duration = Duration::from_secs(8);
 
@@ -26,6 +26,10 @@ pub(super) struct Overlord {
 impl Overlord {
     pub fn is_enabled(&self, worker: &Config) -> bool {
         !self.disabled.contains(&worker.worker_state)
+    }
+
+    pub fn supervisor(&mut self, id: &str) -> Option<&mut Supervisor> {
+        self.supervisors.get_mut(id).filter(|supervisor| supervisor.mode != Mode::Terminated)
     }
 
     pub fn tasks_on(&self, worker: &Config) -> Vec<&str> {
@@ -129,9 +133,13 @@ impl Cluster {
             };
             let began = |task: &Task| task.peon().map(|run| run.working_from).filter(|time| *time <= clock.now);
             let first_began = tasks.iter().filter(|task| reads(task)).filter_map(began).min();
-            if first_began.is_some_and(|time| supervisor.hand_off || clock.has_passed(supervisor.task_duration, time)) {
+            let stops = supervisor.mode != Mode::Running && tasks.iter().any(reads);
+            if stops
+                || first_began
+                    .is_some_and(|time| supervisor.hand_off || clock.has_passed(supervisor.task_duration, time))
+            {
                 let (topic, from) = (supervisor.topic.clone(), supervisor.offset);
-                let read = events(topics, &topic).get(from..).unwrap_or_default();
+                let read = events(topics, &topic).get(from..).filter(|_| first_began.is_some()).unwrap_or_default();
                 let segment = (!read.is_empty()).then(|| self.segments.publish(id, read));
                 (supervisor.offset, supervisor.hand_off) = (from + read.len(), false);
                 for task in tasks.iter_mut().filter(|task| reads(task)) {
@@ -143,7 +151,8 @@ impl Cluster {
                     }
                 }
             }
-            for _ in tasks.iter().filter(|task| reads(task)).count()..supervisor.replicas {
+            let replicas = if supervisor.mode == Mode::Running { supervisor.replicas } else { 0 };
+            for _ in tasks.iter().filter(|task| reads(task)).count()..replicas {
                 let name = format!("index_kafka_{id}_{:08x}", fastrand::u32(..));
                 let payload =
                     json!({"type": "index_kafka", "id": name, "dataSource": id, "ioConfig": {"taskGroupId": 0}});

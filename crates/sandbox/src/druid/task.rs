@@ -143,10 +143,20 @@ pub(super) struct Supervisor {
     pub offset: usize,
     pub next_run: Instant,
     pub hand_off: bool,
+    pub spec: Value,
+    pub mode: Mode,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Mode {
+    Running,
+    Suspended,
+    /// Druid no longer lists it, and keeps its offset for the next supervisor of the datasource.
+    Terminated,
 }
 
 impl Supervisor {
-    /// Also gives its id, which is its datasource.
+    /// Also gives its id, which is its datasource, as in release 33.
     pub fn parse(spec: &Value, now: Instant) -> Result<(String, Self)> {
         ensure!(spec["type"] == "kafka", "The stand-in knows only Kafka supervisors");
         let io = &spec["spec"]["ioConfig"];
@@ -159,6 +169,8 @@ impl Supervisor {
             offset: 0,
             next_run: now,
             hand_off: false,
+            spec: spec.clone(),
+            mode: if spec["suspended"] == true { Mode::Suspended } else { Mode::Running },
         };
         Ok((
             spec["spec"]["dataSchema"]["dataSource"].as_str().context("dataSchema lacks its dataSource")?.into(),

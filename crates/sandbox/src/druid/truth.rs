@@ -71,6 +71,13 @@ impl Namespace {
         })
     }
 
+    /// Makes the Druid stand-in forget its tasks that have ended, as Druid does after a while.
+    pub fn purge_druid_tasks(&self) {
+        self.space.with(|state| {
+            state.druid.clusters_mut().for_each(|cluster| cluster.overlord.tasks.retain(|task| task.outcome.is_none()));
+        });
+    }
+
     pub(crate) fn forget_unserved_segments(&self) {
         self.space.with(|state| {
             let clock = state.druid_clock();

@@ -15,7 +15,7 @@ use serde_json::Value;
 use tokio::sync::watch;
 
 use self::queries::{Queries, Totals};
-use self::stream::Stream;
+pub use self::stream::Stream;
 use crate::{Namespace, wait};
 
 /// How long a step of the set-up, a task or the stream's catching up may take.

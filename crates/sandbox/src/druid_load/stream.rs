@@ -16,7 +16,8 @@ const DEADLINE: Duration = Duration::from_secs(60);
 const PACE: Duration = Duration::from_millis(250);
 const EVENTS_AT_ONCE: usize = 5;
 
-pub(super) struct Stream {
+/// The producer of the topic [`DruidLoad::STREAM`]. An event has a `time` in milliseconds and its number `n`.
+pub struct Stream {
     ns: Namespace,
     /// `None` beside stand-ins, whose topics are in memory.
     kafka: Option<PartitionClient>,
@@ -25,6 +26,7 @@ pub(super) struct Stream {
 }
 
 impl Stream {
+    /// Creates the topic.
     pub async fn open(ns: &Namespace) -> Result<Self> {
         let connect = async |ip| {
             let client = ClientBuilder::new(vec![format!("{ip}:{KAFKA_PORT}")]).build().await?;
@@ -38,6 +40,7 @@ impl Stream {
         Ok(Self { ns: ns.clone(), kafka, sent: specs::BACKFILL })
     }
 
+    /// Sends the next `count` events.
     pub async fn send(&mut self, count: usize) -> Result<()> {
         let numbers = self.sent + 1..=self.sent + count;
         match &self.kafka {
@@ -56,7 +59,7 @@ impl Stream {
         Ok(())
     }
 
-    pub async fn keep_sending(&mut self, stop: &Stop) -> Result<()> {
+    pub(super) async fn keep_sending(&mut self, stop: &Stop) -> Result<()> {
         while !stop.is_due() {
             self.send(EVENTS_AT_ONCE).await?;
             sleep(PACE).await;

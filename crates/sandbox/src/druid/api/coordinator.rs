@@ -1,11 +1,11 @@
 //! `/druid/coordinator/v1/`, on the leader.
 
 use http::Response;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::Call;
 use crate::druid::config::Config;
-use crate::druid::coordinator::{LoadStatus, Replicants};
+use crate::druid::coordinator::LoadStatus;
 use crate::druid::http::{error, reply};
 use crate::druid::model::{Clock, Cluster};
 use crate::druid::segments::SEGMENT_BYTES;
@@ -38,24 +38,11 @@ pub(super) fn answer(cluster: &mut Cluster, call: &Call, path: &[&str], clock: C
             let time = term.and_then(|term| term.last_run).map(|time| format!("{time:.3}"));
             json!({"dutyGroups": [{"name": "HistoricalManagementDuties", "lastRunStart": time, "lastRunEnd": time}]})
         }
-        (["rules", datasource], Some(rules)) => {
+        (["rules", _] | ["config", "compaction", ..], _) => {
             drop(historicals);
-            match rules.as_array().map(|rules| rules.first().map(replicants)) {
-                Some(None) => cluster.coordinator.rules.remove(*datasource),
-                Some(Some(Some(rule))) => cluster.coordinator.rules.insert((*datasource).into(), rule),
-                _ => return reply(400, json!({"error": "The stand-in knows only loadForever and dropForever"})),
-            };
-            return reply(200, "");
+            return super::settings::answer(cluster, call, path);
         }
         _ => return error(404),
     };
     reply(200, body)
-}
-
-fn replicants(rule: &Value) -> Option<Replicants> {
-    match rule["type"].as_str()? {
-        "loadForever" => serde_json::from_value(rule["tieredReplicants"].clone()).ok(),
-        "dropForever" => Some(Replicants::new()),
-        _ => None,
-    }
 }

@@ -2,6 +2,7 @@
 
 mod coordinator;
 mod overlord;
+mod settings;
 
 use http::header::LOCATION;
 use http::{HeaderValue, Response};
@@ -15,9 +16,13 @@ use super::{dynamic, servers};
 use crate::world::State;
 use crate::{Happening, Statement};
 
+pub(super) const COMPACTION: &str = "/druid/coordinator/v1/config/compaction";
+
 pub(super) struct Call<'a> {
     pub server: &'a Config,
+    pub method: &'a str,
     pub path: &'a str,
+    pub query: &'a str,
     /// The names in the query string.
     pub parameters: Vec<&'a str>,
     /// `None` for a GET.
@@ -25,11 +30,20 @@ pub(super) struct Call<'a> {
     pub user: String,
 }
 
+fn decoded(text: &str) -> String {
+    percent_encoding::percent_decode_str(text).decode_utf8_lossy().into()
+}
+
 impl Call<'_> {
+    fn parameter(&self, name: &str) -> Option<String> {
+        self.query.split('&').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('=')).map(decoded)
+    }
+
     pub fn answer(&self, state: &mut State) -> Response<String> {
         let server = self.server;
         let announced = state.druid.cluster(server).servers.is_announced(server);
-        match (self.path.split('/').skip(1).collect::<Vec<_>>().as_slice(), &self.posted) {
+        let parts: Vec<_> = self.path.split('/').skip(1).map(decoded).collect();
+        match (parts.iter().map(String::as_str).collect::<Vec<_>>().as_slice(), &self.posted) {
             (["status"], None) => {
                 let (version, _) =
                     servers::false_build(&state.faults, &server.pod).unwrap_or_else(|| servers::build(&server.tag));
@@ -105,7 +119,7 @@ impl Call<'_> {
     fn record(&self, state: &mut State) {
         if let Some(posted) = &self.posted {
             let (pod, user, text) =
-                (self.server.pod.clone(), self.user.clone(), format!("POST {} {posted}", self.path));
+                (self.server.pod.clone(), self.user.clone(), format!("{} {} {posted}", self.method, self.path));
             state.history.record(Happening::Statement(Statement { pod, user, text, error: None }));
         }
     }

@@ -8,7 +8,7 @@ use crate::druid::config::Config;
 use crate::druid::http::{error, reply};
 use crate::druid::model::{Clock, Cluster};
 use crate::druid::sql::envelope;
-use crate::druid::task::{Supervisor, Task, Work};
+use crate::druid::task::{Mode, Supervisor, Task, Work};
 
 pub(super) fn answer(cluster: &mut Cluster, call: &Call, path: &[&str], clock: Clock) -> Response<String> {
     let refuse = |why: anyhow::Error| reply(400, json!({"error": why.to_string()}));
@@ -28,17 +28,59 @@ pub(super) fn answer(cluster: &mut Cluster, call: &Call, path: &[&str], clock: C
             (Some(task), ["status"]) => json!({"task": id, "status": task.status()}),
             _ => return absent("task", id),
         },
-        (["tasks"], None) => overlord.tasks.iter().map(Task::status).collect(),
-        (["supervisor"], None) => overlord.supervisors.keys().cloned().collect(),
+        (["task", id, "shutdown"], Some(_)) => match overlord.tasks.iter_mut().find(|task| task.id == *id) {
+            Some(task) => {
+                task.outcome.get_or_insert(false);
+                json!({"task": id})
+            }
+            None => return absent("task", id),
+        },
+        (["tasks"], None) => {
+            let datasource = call.parameter("datasource");
+            let asked = |task: &&Task| datasource.as_ref().is_none_or(|name| *name == task.datasource);
+            overlord.tasks.iter().filter(asked).map(Task::status).collect()
+        }
+        (["supervisor"], None) => overlord
+            .supervisors
+            .iter()
+            .filter(|(_, it)| it.mode != Mode::Terminated)
+            .map(|(id, _)| id.clone())
+            .collect(),
         (["supervisor"], Some(spec)) => match Supervisor::parse(spec, clock.now) {
+            Ok((id, new))
+                if call.server.major() >= 37 && overlord.supervisor(&id).is_some_and(|it| it.topic != new.topic) =>
+            {
+                return refuse(anyhow::anyhow!("Update of the input source stream is not supported"));
+            }
             Ok((id, supervisor)) => {
+                // Even an equal spec makes the tasks publish and end.
+                let hand_off = overlord.supervisor(&id).is_some_and(|former| former.mode == Mode::Running);
                 let offset = overlord.supervisors.get(&id).map_or(0, |former| former.offset);
-                overlord.supervisors.insert(id.clone(), Supervisor { offset, ..supervisor });
+                overlord.supervisors.insert(id.clone(), Supervisor { offset, hand_off, ..supervisor });
                 json!({"id": id})
             }
             Err(why) => return refuse(why),
         },
-        (["supervisor", id, "status"], None) if overlord.supervisors.contains_key(*id) => {
+        (["supervisor", id, verb @ ("suspend" | "resume" | "terminate" | "shutdown")], Some(_)) => {
+            let Some(supervisor) = overlord.supervisor(id) else { return absent("supervisor", id) };
+            let mode = match *verb {
+                "suspend" => Mode::Suspended,
+                "resume" => Mode::Running,
+                _ => Mode::Terminated,
+            };
+            if std::mem::replace(&mut supervisor.mode, mode) == mode {
+                return refuse(anyhow::anyhow!("[{id}] is already so"));
+            }
+            (supervisor.next_run, supervisor.spec["suspended"]) = (clock.now, json!(mode == Mode::Suspended));
+            if mode == Mode::Terminated { json!({"id": id}) } else { supervisor.spec.clone() }
+        }
+        (["supervisor", id], None) => match overlord.supervisor(id) {
+            Some(supervisor) => supervisor.spec.clone(),
+            None => return absent("supervisor", id),
+        },
+        (["supervisor", id, "status"], None) => {
+            let Some(supervisor) = overlord.supervisor(id) else { return absent("supervisor", id) };
+            let suspended = supervisor.mode == Mode::Suspended;
             let running = || overlord.tasks.iter().filter(|task| task.datasource == *id && task.outcome.is_none());
             let report = |task: &Task| {
                 let began = task.peon().filter(|run| run.working_from <= clock.now);
@@ -49,13 +91,17 @@ pub(super) fn answer(cluster: &mut Cluster, call: &Call, path: &[&str], clock: C
                 running().filter(|task| matches!(task.work, Work::Reading { .. })).map(report).collect();
             let publishing: Value =
                 running().filter(|task| matches!(task.work, Work::HandingOff { .. })).map(report).collect();
-            json!({"id": id, "payload": {"activeTasks": active, "publishingTasks": publishing}})
+            let state = if suspended { "SUSPENDED" } else { "RUNNING" };
+            json!({"id": id, "payload": {
+                "activeTasks": active, "publishingTasks": publishing,
+                "state": state, "detailedState": state, "healthy": true, "suspended": suspended,
+            }})
         }
         (["supervisor", id, "taskGroups", "handoff"], Some(request)) if call.server.major() >= 31 => {
             let Some(groups) = request["taskGroupIds"].as_array().filter(|groups| !groups.is_empty()) else {
                 return refuse(anyhow::anyhow!("taskGroupIds is empty"));
             };
-            let Some(supervisor) = overlord.supervisors.get_mut(*id) else {
+            let Some(supervisor) = overlord.supervisor(id) else {
                 return absent("supervisor", id);
             };
             supervisor.hand_off |= groups.contains(&0.into());
