@@ -31,7 +31,9 @@ fn sources(path: &Path) -> Vec<(String, String)> {
     let code = fs::read_to_string(path).unwrap();
     let code = code.split("#[cfg(test)]\nmod tests {").next().unwrap();
     // `rules::runtime` is an area of the tables, and the other is a file of Druid's.
-    Vec::from_iter((!is_test).then(|| (name, code.replace("runtime::agenda", "").replace("runtime.properties", ""))))
+    let tables = ["agenda", "parameters", "permit", "takeover"].map(|module| format!("runtime::{module}"));
+    let code = tables.iter().fold(code.replace("runtime.properties", ""), |code, path| code.replace(path, ""));
+    Vec::from_iter((!is_test).then_some((name, code)))
 }
 
 /// Whether the code has `word` outside its comments, and not as a part of a longer name.

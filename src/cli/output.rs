@@ -107,7 +107,8 @@ impl Sheet {
         self.line(label, &decision.message);
         let reason = decision.reason.iter().map(|reason| format!(" ({reason})"));
         let reason: String = reason.collect();
-        self.line("Rule", &format!("{} says {}{reason}", decision.rule, decision.outcome));
+        let whose = if decision.own_rule { ", your team's own rule," } else { "" };
+        self.line("Rule", &format!("{}{whose} says {}{reason}", decision.rule, decision.outcome));
         let facts: Vec<_> = decision.facts.iter().map(|(fact, value)| format!("{fact}={value}")).collect();
         for (index, facts) in facts.chunks(4).enumerate() {
             self.line(if index == 0 { "Facts" } else { "" }, &facts.join("  "));

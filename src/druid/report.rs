@@ -164,6 +164,7 @@ pub(super) fn evidence(snapshot: &Snapshot, decisions: &Decisions) -> Evidence {
         workloads: decisions.workloads,
         drift: cluster.groups.iter().find_map(facts::drift),
         verdict: Some(decisions.verdict.clone()),
+        until: None,
         updated_pods: figures.iter().fold(0, |sum, it| sum.saturating_add(it.updated)),
         total_pods: figures.iter().fold(0, |sum, it| sum.saturating_add(it.desired)),
         lag: outstanding(cluster),

@@ -13,7 +13,10 @@ use super::{
     render::Fitted,
     reports::Reports,
 };
-use crate::objects::{Children, Claim, ClaimSettings, Kind, Manifest, Meta, Pod, Workload};
+use crate::{
+    objects::{Children, Claim, ClaimSettings, Kind, Manifest, Meta, Pod, Workload},
+    rules::Verdict,
+};
 
 pub(crate) struct Snapshot {
     pub resource: Arc<Druid>,
@@ -49,6 +52,8 @@ pub(crate) struct Observation {
     /// Which map of `extraCommonConfig` cannot be read, and why.
     pub unreadable: Option<String>,
     pub paused: bool,
+    /// Why a team's rule lets no restart begin.
+    pub withheld: Option<Verdict>,
     pub takeover_accepted: bool,
     pub rolling_deploy: bool,
     pub force_delete: bool,

@@ -26,6 +26,8 @@ pub(crate) struct Evidence {
     pub workloads: Workloads,
     /// The decision that explains `workloads`.
     pub verdict: Option<Verdict>,
+    /// When a team's wait may end.
+    pub until: Option<jiff::Timestamp>,
     /// How what runs differs from the spec, in a way that the operator will not repair.
     pub drift: Option<String>,
     /// Pods that are ready on the wanted template.

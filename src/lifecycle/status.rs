@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Lifecycle, Phase};
-use crate::rules::Verdict;
+use crate::rules::{OWN_REASONS, Verdict};
 
 const MESSAGE_BYTES: usize = 1024;
 const OBSERVATION_FAILED: &str = "ObservationFailed";
@@ -46,6 +46,9 @@ pub(crate) struct Status {
     /// What is known of a Go operator that has managed the resource.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub takeover: Option<Takeover>,
+    /// The rollout has begun to restart pods, and has not succeeded. It is kept only if a team's rule counts such clusters.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub restarting: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -88,6 +91,12 @@ pub(crate) struct DecisionStatus {
     /// The facts that made the rule fire.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub facts: BTreeMap<String, String>,
+    /// The reason is one that the team has declared, and not one of rollbook's.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub own_rule: bool,
+    /// When the wait may end, if only time has to pass.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub until: Option<Time>,
 }
 
 impl From<&Verdict> for DecisionStatus {
@@ -99,6 +108,8 @@ impl From<&Verdict> for DecisionStatus {
             message: verdict.message.clone(),
             help: verdict.help.map(String::from),
             facts: verdict.facts.iter().map(|(fact, value)| ((*fact).into(), value.clone())).collect(),
+            own_rule: verdict.reason.is_some_and(|reason| OWN_REASONS.contains(&(verdict.decision, reason))),
+            until: None,
         }
     }
 }

@@ -13,7 +13,7 @@ use super::{
 use crate::{
     lifecycle::{Condition, Evidence, Workloads},
     objects::{Kind, Manifest},
-    pass::{Pace, Plan, Step, agenda},
+    pass::{Pace, Plan, Step, agenda, permit::Restart},
     rules::{
         Verdict,
         memgraph::{
@@ -25,6 +25,7 @@ use crate::{
             upkeep,
         },
         properties::{Disruptive, WaitsFor},
+        runtime::permit,
     },
 };
 
@@ -81,15 +82,17 @@ pub(super) fn plan(snapshot: &Snapshot) -> Plan<MemgraphClusterStatus, Action> {
         crate::objects::claims_differ(&super::readings::kubernetes::excess(&snapshot.resource, &snapshot.children)),
     ];
     let held = decisions.downgrade == Downgrade::Held;
+    let is_fenced = seen.fenced && (facts::read_only(seen) != ReadOnly::Unset || seen.fence_may_commit());
+    let restarts = restarts(seen, &decisions, is_fenced).filter(|_| snapshot.refusal.is_none()).into_iter().collect();
     let steps = steps(decisions, snapshot.refusal.is_some());
     status.main_seen |= main_seen(seen, &steps);
-    let lifted = facts::read_only(seen) == ReadOnly::Unset && !seen.fence_may_commit();
     let fences = steps.iter().any(|step| matches!(step.action, Action::Fence(_) | Action::FenceForSwitchover(_)));
     let plan = Plan {
-        intent: seen.fenced && !lifted || fences || status.switchover.is_some(),
+        intent: is_fenced || fences || status.switchover.is_some(),
         apply: snapshot.manifests.iter().filter(|it| may_apply(snapshot, it, held)).cloned().collect(),
         conditions,
         steps,
+        restarts,
         verdicts,
         status,
         members,
@@ -114,6 +117,24 @@ pub(super) fn plan(snapshot: &Snapshot) -> Plan<MemgraphClusterStatus, Action> {
     Plan { evidence, verdicts: Vec::new(), conditions, pace: Pace::Watching, ..plan }
 }
 
+/// A fence is the beginning of the MAIN's restart.
+fn restarts(seen: &Observation, decisions: &Decisions, is_fenced: bool) -> Option<Restart> {
+    let instance = match &decisions.roll.outcome {
+        roll::Outcome::Done | roll::Outcome::Wait(_) | roll::Outcome::Hold(_) => return None,
+        roll::Outcome::Fence(_) => seen.listed_as("main")?,
+        roll::Outcome::Restart(order) => order.target(),
+        roll::Outcome::Replace(order) => order.target(),
+        roll::Outcome::RollBack(order) => order.target(),
+    };
+    let pod = instance.pod.clone()?;
+    Some(Restart {
+        database: permit::Database::Memgraph,
+        target: if pod.ready { permit::Target::Serving } else { permit::Target::Broken },
+        under_way: is_fenced || seen.switchover.is_some(),
+        pod,
+    })
+}
+
 fn may_apply(snapshot: &Snapshot, manifest: &Manifest, downgrade_held: bool) -> bool {
     let seen = &snapshot.observation;
     let set = SETS.into_iter().find(|set| manifest.name.starts_with(&names::flags_config_map(&seen.cluster, *set)));
@@ -130,7 +151,10 @@ pub(crate) fn decide(seen: &Observation) -> Decisions {
     let (members, downgrade) = (facts::members(seen), facts::upgrade::downgrade(seen));
     let membership = membership::decide(&facts::membership(seen, downgrade), &members);
     let roll_facts = facts::roll(seen, &membership.outcome, downgrade);
-    let roll = roll::decide(&roll_facts, &members);
+    let mut roll = roll::decide(&roll_facts, &members);
+    if let (roll::Outcome::Hold(_), Some(wait)) = (&roll.outcome, &seen.withheld) {
+        roll.verdict = wait.clone();
+    }
 
     let mut gatekeeper = Gatekeeper::new(seen, &roll_facts, &members);
     let (rolls, main_gate) = (facts::moves::roll(&roll), gatekeeper.first_closed(seen.draining_main().map(|it| it.id)));

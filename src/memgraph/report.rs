@@ -248,6 +248,7 @@ pub(super) fn evidence(
         stopping_until: graces.filter(|(seconds, _)| *seconds > GRACE_PERIOD_SECONDS).map(|(_, end)| end).max(),
         drift: drift(&snapshot.resource, &snapshot.children, &snapshot.observation.members),
         verdict: Some(deciding.clone()),
+        until: None,
         updated_pods: count(None, |member| member.revision == Revision::Current && member.pod == Pod::Ready),
         total_pods: count(None, |_| true),
         lag: behind.reduce(u64::saturating_add),

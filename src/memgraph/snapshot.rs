@@ -72,6 +72,8 @@ impl MemberId {
 pub(crate) struct Observation {
     /// The last pass could not apply an object or store the status.
     pub obstructed: bool,
+    /// Why a team's rule lets no restart begin.
+    pub withheld: Option<crate::rules::Verdict>,
     /// There is a [`Refusal`], so only steps that end an outage are taken.
     pub refused: bool,
     pub rights: Rights,
@@ -286,6 +288,7 @@ impl Observation {
     ) -> Self {
         Self {
             obstructed: false,
+            withheld: None,
             refused: false,
             rights: Rights::default(),
             cluster,

@@ -5,6 +5,7 @@
 
 pub(crate) mod agenda;
 pub(crate) mod forecast;
+pub(crate) mod permit;
 mod plan;
 pub(crate) mod rehearsal;
 pub(crate) mod status;

@@ -16,6 +16,8 @@ pub(crate) struct Plan<Status, Action> {
     pub apply: Vec<Manifest>,
     /// Taken in order once the status is stored.
     pub steps: Vec<Step<Action>>,
+    /// The pods that are next in line, which a team's rules may hold back.
+    pub restarts: Vec<super::permit::Restart>,
     /// Every decision of the pass, for logs and metrics.
     pub verdicts: Vec<Verdict>,
     /// The database's own status fields. The loop fills in the shared ones.

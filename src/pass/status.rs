@@ -1,10 +1,13 @@
 //! The status that a plan leads to.
 
 use jiff::Timestamp;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Time;
 
 use super::{Pace, Plan, Reading, Step, Summary};
 use crate::{
-    lifecycle::{self, Changes, Circumstances, Condition, Evidence, Phase, Status, WholeStatus, Workloads},
+    lifecycle::{
+        self, Changes, Circumstances, Condition, DecisionStatus, Evidence, Phase, Status, WholeStatus, Workloads,
+    },
     rules::{self, Verdict},
 };
 
@@ -71,6 +74,7 @@ impl<S: WholeStatus, A> Plan<S, A> {
     pub(crate) fn next_status(&self, stored: Stored, writes: Writes) -> (S, [Verdict; 3]) {
         let (mut status, changes) = (self.status.clone(), self.changes(&writes));
         let shared = status.as_mut();
+        let begins_restarts = shared.restarting;
         *shared = Status { takeover: shared.takeover.take(), ..stored.status.cloned().unwrap_or_default() };
         shared.applied_digest = Some(writes.applied_digest);
         shared.observed_pods = Some(writes.ready_pods_digest);
@@ -87,6 +91,9 @@ impl<S: WholeStatus, A> Plan<S, A> {
             shared.set_condition(condition, stored.generation, stored.now);
         }
         let verdicts = advance(shared, stored, &self.evidence, changes);
+        let is_over = self.evidence.workloads == Workloads::Complete
+            && shared.succeeded(stored.generation.unwrap_or_default(), self.evidence.inputs.as_deref());
+        shared.restarting = begins_restarts || shared.restarting && !is_over;
         status.follow_phase();
         (status, verdicts)
     }
@@ -113,7 +120,7 @@ pub(crate) fn is_commentary(before: &Status, after: &Status) -> bool {
         !rollout.phase.is_end() && rollout.news_since(before.deployment_lifecycle.as_ref()).is_none()
     });
     let mut held = before.conditions.iter().filter(|condition| condition.status == "True");
-    open && before.takeover == after.takeover
+    open && (&before.takeover, before.restarting) == (&after.takeover, after.restarting)
         && held.all(|old| after.conditions.iter().any(|new| new.type_ == old.type_ && new.status == old.status))
 }
 
@@ -127,7 +134,10 @@ pub(crate) fn advance(status: &mut Status, stored: Stored, evidence: &Evidence, 
     }
     (status.observed_generation, status.observed_uid) = (generation, stored.uid.map(String::from));
     status.rules_digest = Some(rules::DIGEST.into());
-    status.decision = evidence.verdict.as_ref().map(Into::into);
+
+    let decision = evidence.verdict.as_ref().map(DecisionStatus::from);
+    status.decision =
+        decision.map(|it| DecisionStatus { until: evidence.until.filter(|_| it.own_rule).map(Time), ..it });
     status.deployment_lifecycle = Some(next.lifecycle);
     next.verdicts
 }

@@ -7,10 +7,8 @@ use super::{Pace, Plan};
 use crate::{
     lifecycle::{Condition, Status, Takeover},
     objects::{Children, PAUSED, is_set},
-    rules::runtime::{
-        parameters::{STAND_BACK, TAKEOVER_TRIAL},
-        takeover::{self, Decision, GoOperator, LastWrite, Outcome, Trial},
-    },
+    rules::runtime::parameters::{STAND_BACK, TAKEOVER_TRIAL},
+    rules::runtime::takeover::{self, Decision, GoOperator, LastWrite, Outcome, Trial},
 };
 
 /// The reason of the condition and of the event that say that two operators run.

@@ -89,7 +89,7 @@ async fn start<D: Database>(operator: Arc<Operator>, namespace: Option<&str>) ->
     });
 
     let (store, mut writer) = reflector::store::<Guarded<D>>();
-    let (reader, owner) = (store.clone(), context.clone());
+    let (reader, owner, mut listed_before) = (store.clone(), context.clone(), false);
     let resources = watch::events::<Guarded<D>>(D::NAME, &operator.client, namespace, watcher::Config::default()).map(
         move |event| {
             let event = event.modify(|resource| resource.meta_mut().managed_fields = None);
@@ -101,6 +101,9 @@ async fn start<D: Database>(operator: Arc<Operator>, namespace: Option<&str>) ->
                     vec![]
                 }
                 watcher::Event::InitDone => {
+                    if !std::mem::replace(&mut listed_before, true) {
+                        owner.operator.fleet.add::<D>(reader.clone());
+                    }
                     let listed = reader.state();
                     let uids: HashSet<_> = listed.iter().filter_map(|resource| resource.uid()).collect();
                     owner.clusters().retain(|uid, _| uids.contains(uid));

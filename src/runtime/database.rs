@@ -10,6 +10,7 @@ use crate::{
     lifecycle::{self, Builds},
     objects::{Children, Kind},
     pass::Plan,
+    rules::Verdict,
 };
 
 pub(crate) type ReadsObject<R> = fn(&R, &str, &str) -> bool;
@@ -64,6 +65,9 @@ pub(crate) trait Database: Sized + Send + Sync + 'static {
 
     /// Turns the snapshot into facts and asks the tables. Pure.
     fn decide(snapshot: &Self::Snapshot) -> Plan<Self::Status, Self::Action>;
+
+    /// Has [`decide`](Self::decide) begin none of the plan's `restarts`, and give this verdict as the cause.
+    fn withhold(_snapshot: &mut Self::Snapshot, _verdict: Verdict) {}
 
     /// Asks every pod what it runs. Called only once the lifecycle waits for nothing else.
     fn read_builds(

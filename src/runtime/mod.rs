@@ -11,6 +11,7 @@ mod leadership;
 mod lease;
 pub(crate) mod metrics;
 mod pace;
+mod permit;
 mod pods;
 mod preflight;
 mod process;
@@ -81,6 +82,7 @@ pub(crate) struct Operator {
     rights: rights::Rights,
     /// By `Database::NAME`.
     watched_since: Mutex<HashMap<&'static str, i64>>,
+    fleet: permit::Fleet,
 }
 
 impl Operator {
@@ -93,6 +95,7 @@ impl Operator {
             leadership: Leadership::default(),
             rights: Default::default(),
             journal: None,
+            fleet: Default::default(),
             watched_since: Mutex::default(),
         }
     }

@@ -10,7 +10,7 @@ use kube::{Resource, runtime::events::EventType};
 use super::{
     Database, Error, Pass, Result, cache,
     controller::Guarded,
-    metrics,
+    metrics, permit,
     reconcile::{Cluster, is_going, is_restored},
     refusals, report, within,
 };
@@ -120,11 +120,14 @@ impl<D: Database> Requests<'_, D> {
         self.pass.obstructed |= standing.restrains();
         // A large cluster's objects should not be in memory twice.
         self.planned = None;
-        let snapshot = D::observe(&self.pass, resource, children, &mut self.cluster.memory).await?;
+        let mut snapshot = D::observe(&self.pass, resource, children, &mut self.cluster.memory).await?;
         if self.resource.meta().generation > self.cluster.generation {
             (self.cluster.generation, self.cluster.repeats) = (self.resource.meta().generation, Default::default());
         }
         let mut plan = D::decide(&snapshot);
+        if !standing.restrains() {
+            permit::consult::<D>(&self.pass, (&self.resource, &self.children), &mut snapshot, &mut plan).await;
+        }
         standing.restrain(&mut plan);
         self.planned = Some((snapshot, plan));
         self.summary()

@@ -14,7 +14,7 @@ use k8s_openapi::api::{
 };
 use kube::{
     Api, ResourceExt,
-    api::{ListParams, PostParams},
+    api::{ListParams, ObjectMeta, PostParams},
 };
 
 use super::{Pass, Result, within};
@@ -110,9 +110,9 @@ impl Pass<'_> {
         self.operator.rights.cordoned.get((), lifetime, list).await
     }
 
-    /// Each node's labels, or `None` without the right. Any other failure must not pass for that: it changes what an
+    /// Each node's metadata, or `None` without the right. Any other failure must not pass for that: it changes what an
     /// eviction may take.
-    pub(crate) async fn nodes(&self, params: ListParams) -> Result<Option<BTreeMap<String, BTreeMap<String, String>>>> {
+    pub(crate) async fn nodes(&self, params: ListParams) -> Result<Option<BTreeMap<String, ObjectMeta>>> {
         let api = Api::<Node>::all(self.operator.client.clone());
         let call = async {
             match api.list_metadata(&params.match_any()).await {
@@ -120,8 +120,7 @@ impl Pass<'_> {
                 listed => listed.map(Some),
             }
         };
-        let labelled =
-            |node: kube::core::PartialObjectMeta<Node>| (node.name_any(), node.metadata.labels.unwrap_or_default());
+        let labelled = |node: kube::core::PartialObjectMeta<Node>| (node.name_any(), node.metadata);
         Ok(within("list nodes".into(), call).await?.map(|all| all.into_iter().map(labelled).collect()))
     }
 }

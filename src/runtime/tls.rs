@@ -15,8 +15,7 @@ use sha2::{Digest, Sha256};
 /// Trusts a server whose certificate is in `pem`, or was issued for its name by one that is. It also trusts
 /// the certificates with the given [`fingerprint`]s.
 pub(crate) fn trusting(pem: &[u8], fingerprints: &[String]) -> Result<Arc<ClientConfig>, String> {
-    #[allow(deprecated, reason = "kube uses ring too, and one provider keeps the binary small")]
-    let provider = Arc::new(rustls::crypto::ring::default_provider());
+    let provider = provider();
     let listed: Vec<_> = CertificateDer::pem_slice_iter(pem).flatten().collect();
     let known = listed.iter().map(|it| fingerprint(it)).chain(fingerprints.iter().cloned()).collect();
     let mut roots = RootCertStore::empty();
@@ -33,6 +32,19 @@ pub(crate) fn trusting(pem: &[u8], fingerprints: &[String]) -> Result<Arc<Client
             .with_custom_certificate_verifier(verifier)
             .with_no_client_auth(),
     ))
+}
+
+/// Trusts what the operating system does, or the file that `SSL_CERT_FILE` names.
+pub(super) fn of_the_system() -> Result<ClientConfig, Error> {
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+    let config = ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions()?;
+    Ok(config.with_root_certificates(roots).with_no_client_auth())
+}
+
+#[allow(deprecated, reason = "kube uses ring too, and one provider keeps the binary small")]
+fn provider() -> Arc<rustls::crypto::CryptoProvider> {
+    Arc::new(rustls::crypto::ring::default_provider())
 }
 
 pub(crate) fn fingerprint(der: &[u8]) -> String {

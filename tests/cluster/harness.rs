@@ -67,11 +67,15 @@ impl Operator {
 
     /// `kubeconfig` comes from [`chart::operator_kubeconfig`]: no test runs the operator as admin.
     pub fn spawn(sandbox: &Sandbox, kubeconfig: &Path, args: &[&str]) -> Self {
+        Self::spawn_build(rollbook(), sandbox, kubeconfig, args)
+    }
+
+    /// The same for another build of the operator.
+    pub fn spawn_build(mut command: Command, sandbox: &Sandbox, kubeconfig: &Path, args: &[&str]) -> Self {
         static STARTED: AtomicUsize = AtomicUsize::new(0);
         let number = STARTED.fetch_add(1, Ordering::Relaxed);
         let log = sandbox.dir().join(format!("operator-{number}.log"));
         let (metrics, health) = (sandbox.free_address(), sandbox.free_address());
-        let mut command = rollbook();
         command
             .env("KUBECONFIG", kubeconfig)
             .args(["run", "--resync-seconds=5"])

@@ -4,6 +4,7 @@ mod chart;
 mod cli;
 mod cli_plan;
 mod cli_proxy;
+mod cookbook;
 mod druid;
 mod druid_calls;
 mod druid_claims;

@@ -1,6 +1,7 @@
 //! `rollbook rules` on the shipped specs and tables.
 
 mod commands;
+mod own_policy;
 mod removed_gates;
 mod replay;
 mod safe_edits;

@@ -2320,10 +2320,18 @@ spec:
                     type: string
                   outcome:
                     type: string
+                  ownRule:
+                    description: The reason is one that the team has declared, and not one of rollbook's.
+                    type: boolean
                   reason:
                     nullable: true
                     type: string
                   rule:
+                    type: string
+                  until:
+                    description: When the wait may end, if only time has to pass.
+                    format: date-time
+                    nullable: true
                     type: string
                 required:
                 - message
@@ -2633,6 +2641,9 @@ spec:
                 items:
                   type: string
                 type: array
+              restarting:
+                description: The rollout has begun to restart pods, and has not succeeded. It is kept only if a team's rule counts such clusters.
+                type: boolean
               rulesDigest:
                 description: A digest of the running operator's tables.
                 nullable: true
@@ -2672,10 +2683,18 @@ spec:
                           type: string
                         outcome:
                           type: string
+                        ownRule:
+                          description: The reason is one that the team has declared, and not one of rollbook's.
+                          type: boolean
                         reason:
                           nullable: true
                           type: string
                         rule:
+                          type: string
+                        until:
+                          description: When the wait may end, if only time has to pass.
+                          format: date-time
+                          nullable: true
                           type: string
                       required:
                       - message

@@ -20,6 +20,7 @@ fn meaning(decision: &Decision) -> Vec<String> {
             lines.push(format!("count {} {} {except_next}", fact.item.name, show::any_of(words, of)));
         }
     }
+    lines.extend(words.own().map(|(id, source)| format!("source {} {source:?}", words.fact(id).item.name)));
     let spec = &decision.spec;
     for fact in &words.facts {
         let listed = fact.link.iter().flat_map(|link| &link.from);

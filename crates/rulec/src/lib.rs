@@ -21,6 +21,8 @@ mod docs;
 mod eval;
 mod limits;
 mod model;
+#[doc(hidden)]
+pub mod own;
 mod parse;
 mod replay;
 mod sets;

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::own::Source;
 use crate::source::Span;
 
 /// A set of one fact's values, a bit each. For a count, bit `n` is the number `n`, and the last
@@ -54,6 +55,8 @@ pub(crate) struct Fact {
     pub link: Option<Link>,
     /// The index of the value that `eval` takes if it is given none.
     pub usually: Option<usize>,
+    /// For a team's own fact.
+    pub source: Option<Source>,
 }
 
 /// Says that a fact's value is the outcome of another decision.
@@ -174,6 +177,11 @@ impl Vocabulary {
         own.filter_map(|fact| Some((fact, fact.link.as_ref()?)))
     }
 
+    /// A team's own facts, which come last.
+    pub fn own(&self) -> impl Iterator<Item = (FactId, &Source)> {
+        self.ids().filter_map(|id| Some((id, self.fact(id).source.as_ref()?)))
+    }
+
     /// The built-in fact `next`, if the decision has one.
     pub fn next(&self) -> Option<FactId> {
         self.ids().find(|id| matches!(self.fact(*id).kind, FactKind::Next))
@@ -200,6 +208,8 @@ pub(crate) struct Spec {
     pub published: Option<String>,
     /// Whether its outcome only becomes a fact of other decisions, so that it has no verdict.
     pub derived: bool,
+    /// Whether a team may declare further facts for it.
+    pub takes_own_facts: bool,
     pub words: Vocabulary,
     /// Those of the whole rulebook.
     pub properties: Vec<Property>,
@@ -315,6 +325,8 @@ pub(crate) struct Invariant {
     pub endings: Vec<Ending>,
     /// With it, `endings` are allowed only where it holds. Without it, `when` always leads to them.
     pub requires: Option<AnyOf>,
+    /// Whether a team declares it, and not the spec.
+    pub own: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -1,5 +1,8 @@
 //! The model in the words of the language, for errors, tools and docs.
 
+use std::collections::BTreeMap;
+
+use crate::own::{DAYS, Source};
 use std::time::Duration;
 
 use jiff::fmt::friendly::{Designator, FractionalUnit, Spacing, SpanPrinter};
@@ -110,5 +113,35 @@ pub(crate) fn bounds(bounds: &Bounds) -> String {
         Bounds::Duration { min, max } => format!("from {} to {}", duration(*min), duration(*max)),
         Bounds::Names { never } if never.is_empty() => "any names".to_owned(),
         Bounds::Names { never } => format!("any names but {}", never.join(", ")),
+    }
+}
+
+/// Where a team's own fact comes from.
+pub(crate) fn source(source: &Source) -> String {
+    let chosen = |labels: &BTreeMap<String, String>| {
+        labels.iter().map(|(key, value)| format!(" {key}={value}")).collect::<String>()
+    };
+    let clock = |minutes: &u16| format!("{:02}:{:02}", minutes / 60 % 24, minutes % 60);
+    match source {
+        Source::Mark { of, is_annotation, key, texts } => {
+            let texts: Vec<_> = texts.iter().map(|(text, _)| text.as_str()).collect();
+            let (mark, of) = (if *is_annotation { "annotation" } else { "label" }, format!("{of:?}").to_lowercase());
+            format!("the {mark} {key} of the {of}: {}", texts.join(", "))
+        }
+        Source::Weekly { zone, days, from, to } => {
+            let days: Vec<_> = days.iter().map(|day| DAYS[usize::from(day.unsigned_abs())]).collect();
+            format!("{} from {} to {} in {zone}", days.join(", "), clock(from), clock(to))
+        }
+        Source::Dates { zone, ranges } => {
+            let ranges: Vec<_> = ranges.iter().map(|(first, last)| format!("{first}..{last}")).collect();
+            format!("{} in {zone}", ranges.join(", "))
+        }
+        Source::Prometheus { url, query, thresholds } => {
+            let thresholds: Vec<_> = thresholds.iter().map(|(value, least)| format!("{value} from {least}")).collect();
+            format!("{} at {url}: {}", query.split_whitespace().collect::<Vec<_>>().join(" "), thresholds.join(", "))
+        }
+        Source::Soak(time) => format!("a soak of {}", setting(&Setting::Duration(*time))),
+        Source::Restarting { labels, limit } => format!("at most {limit} restarting of the clusters{}", chosen(labels)),
+        Source::RolloutOf { labels } => format!("the rollouts of the clusters{}", chosen(labels)),
     }
 }

@@ -14,14 +14,15 @@ use super::{
 };
 use crate::{
     lifecycle::Workloads,
-    objects::{Claim, ClaimSettings, Kind, Manifest},
-    pass::{Pace, Plan, Step, agenda},
+    objects::{Claim, ClaimSettings, Kind, Manifest, Pod},
+    pass::{Pace, Plan, Step, agenda, permit::Restart},
     rules::{
         Verdict,
         druid::{brake, claim, claim_settings, configure, finalizer, pod, prune, roll, workload},
         journal,
         properties::WaitsFor,
         runtime::agenda::Work,
+        runtime::permit,
     },
 };
 
@@ -41,6 +42,7 @@ pub(crate) struct Decisions {
     pub drains: Vec<Drain>,
     /// A gate or a drain waits for Druid.
     pub polls: bool,
+    pub restarts: Vec<Restart>,
 }
 
 pub(super) fn plan(snapshot: &Snapshot) -> Plan<DruidStatus, Action> {
@@ -64,6 +66,7 @@ pub(super) fn plan(snapshot: &Snapshot) -> Plan<DruidStatus, Action> {
         },
         intent: !decisions.drains.is_empty() || !snapshot.observation.narrowed.is_empty(),
         steps: decisions.steps,
+        restarts: decisions.restarts,
     }
 }
 
@@ -85,11 +88,14 @@ pub(crate) fn decide(cluster: &Observation) -> Decisions {
     let is_busy = changes_workload || removes || facts::pace::is_removing(cluster);
     let upkeep = if is_busy { roll::Upkeep::Pending } else { roll::Upkeep::Settled };
     let (roll_facts, members) = (facts::roll(cluster, upkeep), facts::members(cluster));
-    let roll::Decision { outcome, verdict } = roll::decide(&roll_facts, &members);
+    let roll::Decision { outcome, mut verdict } = roll::decide(&roll_facts, &members);
     let awaits_druid = verdict.properties.waits_for == WaitsFor::Database;
     match outcome {
         roll::Outcome::Done | roll::Outcome::Hold(_) | roll::Outcome::Wait(_) => {}
-        roll::Outcome::Roll(order) => steps.push(Action::Roll(order).step(verdict.clone())),
+        roll::Outcome::Roll(order) => match &cluster.withheld {
+            Some(wait) => verdict = wait.clone(),
+            None => steps.push(Action::Roll(order).step(verdict.clone())),
+        },
     }
     steps.extend(finalizer_step(cluster));
     steps.extend(prune_steps(cluster));
@@ -105,12 +111,36 @@ pub(crate) fn decide(cluster: &Observation) -> Decisions {
         drains.push(begun.clone());
     }
     drains.sort_by(|a, b| (&a.pod, a.since).cmp(&(&b.pod, b.since)));
+    let restarts = restarts(cluster, &steps, &turns);
     // While any kind of server goes on, the rollout is not held.
     let of_rollout = turns.iter().filter(|turn| turn.of_rollout && verdict.properties.waits_for == WaitsFor::Pods);
     let shown = of_rollout.map(|turn| &turn.verdict).min_by_key(|it| it.properties.workloads == Workloads::Held);
     let verdict = shown.cloned().unwrap_or(verdict);
     let (workloads, turns) = (verdict.properties.workloads, turns.into_iter().map(|turn| turn.verdict).collect());
-    Decisions { steps, verdict, workloads, awaits_druid, members, turns, drains, polls }
+    Decisions { steps, verdict, workloads, awaits_druid, members, turns, drains, polls, restarts }
+}
+
+/// A new template is the last thing that the operator can hold back if Kubernetes replaces the pods.
+fn restarts(cluster: &Observation, steps: &[Step<Action>], turns: &[pods::Turn]) -> Vec<Restart> {
+    let restart = |pod: &Arc<Pod>, is_failing: bool| Restart {
+        database: permit::Database::Druid,
+        pod: Arc::clone(pod),
+        target: if is_failing || !pod.ready { permit::Target::Broken } else { permit::Target::Serving },
+        under_way: cluster.drain_of(pod).is_some(),
+    };
+    let mut all: Vec<_> = turns.iter().filter_map(|turn| Some(restart(turn.restarted.as_ref()?, false))).collect();
+    for step in steps {
+        match &step.action {
+            Action::Replace(batch) => all.extend(batch.iter().skip(1).map(|(pod, _)| restart(pod, false))),
+            Action::Roll(order) => {
+                let group = &cluster.groups[*order.target()];
+                let is_failing = group.pods.iter().any(|pod| facts::is_failing(group, pod, cluster.now));
+                all.extend(group.pods.iter().map(|pod| Restart { under_way: false, ..restart(pod, is_failing) }));
+            }
+            _ => {}
+        }
+    }
+    all
 }
 
 fn workload_steps(cluster: &Observation) -> impl Iterator<Item = Step<Action>> {

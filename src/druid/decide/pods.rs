@@ -12,6 +12,7 @@ use crate::{
         snapshot::Observation,
         step::Action,
     },
+    objects::Pod,
     pass::Step,
     rules::{
         Verdict,
@@ -35,6 +36,8 @@ pub(crate) struct Turn {
     pub verdict: Verdict,
     /// The pod goes for the spec's sake, and not for a node's.
     pub of_rollout: bool,
+    /// The pod, if it is to be restarted.
+    pub restarted: Option<Arc<Pod>>,
 }
 
 pub(super) fn decide(cluster: &Observation) -> Pods {
@@ -110,7 +113,9 @@ impl<'a> Queue<'a> {
         pods.polls |= self.all.iter().zip(&gates).any(|(it, gate)| it.needs_reports() && asks_druid(gate));
         if let Some(next) = next {
             let verdict = self.take_turn(&members, gates, pods);
-            pods.turns.push(Turn { verdict, of_rollout: !matches!(self.all[next].errand, errand::Outcome::Eviction) });
+            let it = &self.all[next];
+            let of_rollout = !matches!(it.errand, errand::Outcome::Eviction);
+            pods.turns.push(Turn { verdict, of_rollout, restarted: it.is_restarted().then(|| Arc::clone(it.pod)) });
         }
     }
 
@@ -118,7 +123,8 @@ impl<'a> Queue<'a> {
         let turn::Decision { outcome, mut verdict } = turn::decide(&self.facts(), members);
         let pod = |index: &usize| Arc::clone(self.all[*index].pod);
         let action = match outcome {
-            turn::Outcome::Idle | turn::Outcome::Wait(_) | turn::Outcome::Hold(_) => return verdict,
+            turn::Outcome::Idle | turn::Outcome::Wait(_) => return verdict,
+            turn::Outcome::Hold(_) => return self.cluster.withheld.clone().unwrap_or(verdict),
             turn::Outcome::Follow(order) => return self.follow(order.into_target(), gates, pods).unwrap_or(verdict),
             turn::Outcome::Remove(order) => Action::Remove(pod(order.target()), order),
             turn::Outcome::Release(order) => Action::Release(pod(order.target()), order),

@@ -127,7 +127,7 @@ pub(super) fn state(group: &Group, pod: &Pod, now: i64) -> pod_state::Outcome {
     journal::about(&pod.meta.name, || pod_state::decide(&facts))
 }
 
-pub(super) fn is_failing(group: &Group, pod: &Pod, now: i64) -> bool {
+pub(in crate::druid) fn is_failing(group: &Group, pod: &Pod, now: i64) -> bool {
     health::Pod::from(&state(group, pod, now)) == health::Pod::Failing
 }
 

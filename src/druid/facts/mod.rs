@@ -11,7 +11,8 @@ pub(crate) mod turn;
 mod way;
 
 pub(super) use self::group::{
-    drift, has_old_pods, is_adopted, is_pinned_by_hand, is_settled, ready_pods, rollout, template, updated_pods,
+    drift, has_old_pods, is_adopted, is_failing, is_pinned_by_hand, is_settled, ready_pods, rollout, template,
+    updated_pods,
 };
 pub(crate) use self::{
     group::{has_old_replica_set, misled_pod},

@@ -40,6 +40,7 @@ use crate::{
     lifecycle::Builds,
     objects::{Children, Kind, is_set},
     pass::{Plan, Reading},
+    rules::Verdict,
     runtime::{Database, Pass, ReadsObject, Result, within},
 };
 
@@ -122,6 +123,10 @@ impl Database for Driver {
 
     fn decide(snapshot: &Snapshot) -> Plan<DruidStatus, Action> {
         decide::plan(snapshot)
+    }
+
+    fn withhold(snapshot: &mut Snapshot, verdict: Verdict) {
+        snapshot.observation.withheld = Some(verdict);
     }
 
     async fn read_builds(pass: &Pass<'_>, snapshot: &Snapshot, _: &mut Memory) -> Builds {

@@ -43,7 +43,7 @@ impl Gatekeeper {
         };
         let outdated_main =
             seen.listed_as("main").filter(|main| !seen.holds_main() && seen.is_current(main) == Some(false));
-        let main_awaits = outdated_main.map(|main| (main.id, facts.paused, facts.approval));
+        let main_awaits = outdated_main.map(|main| (main.id, seen.desired.paused.into(), facts.approval));
         // What holds back a new template does not hold back an eviction.
         let facts = roll::Facts {
             templates: Templates::Settled,

@@ -112,7 +112,7 @@ pub(super) fn roll(
             templates: if settled { Templates::Settled } else { Templates::Changing },
             membership: membership.into(),
             rollout: if seen.succeeded { Rollout::Succeeded } else { Rollout::Open },
-            paused: desired.paused.into(),
+            paused: (desired.paused || seen.withheld.is_some()).into(),
             approval: match (desired.supervised, &desired.approved_revision) {
                 (false, _) => Approval::NotRequired,
                 (true, Some(approved)) if to_approve.as_ref() == Some(approved) => Approval::Granted,

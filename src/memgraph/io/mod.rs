@@ -171,6 +171,10 @@ impl Database for Driver {
         decide::plan(snapshot)
     }
 
+    fn withhold(snapshot: &mut Snapshot, verdict: crate::rules::Verdict) {
+        snapshot.observation.withheld = Some(verdict);
+    }
+
     async fn read_builds(pass: &Pass<'_>, snapshot: &Snapshot, memory: &mut Memory) -> Builds {
         memory.dialler(pass, &snapshot.resource).read_builds(&snapshot.observation).await
     }

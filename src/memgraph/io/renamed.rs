@@ -54,6 +54,10 @@ impl Database for RenamedDriver {
         Driver::decide(snapshot)
     }
 
+    fn withhold(snapshot: &mut Snapshot, verdict: crate::rules::Verdict) {
+        Driver::withhold(snapshot, verdict);
+    }
+
     async fn read_builds(pass: &Pass<'_>, snapshot: &Snapshot, memory: &mut Memory) -> Builds {
         Driver::read_builds(pass, snapshot, memory).await
     }

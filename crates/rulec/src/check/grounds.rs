@@ -74,7 +74,8 @@ impl Checker<'_> {
         for ending in spec.endings(outcome) {
             let grounds = spec.reason(ending).and_then(|reason| reason.because.as_ref());
             let mut permitted = grounds.map_or(Set::ALL, |grounds| space.any(grounds));
-            for invariant in &spec.invariants {
+            // A team's invariant must not excuse a wait under one of the spec's reasons.
+            for invariant in spec.invariants.iter().filter(|invariant| !invariant.own) {
                 let excused = match (&invariant.requires, ending.is_among(&invariant.endings)) {
                     (Some(requires), true) => space.any(requires),
                     (None, false) => Set::EMPTY,

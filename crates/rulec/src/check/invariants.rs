@@ -85,7 +85,16 @@ impl Checker<'_> {
         }
         let reach = self.flow.reach(&mut self.space.sets, table, given);
         let other = |ending: Ending| !ending.is_among(&[example.expect]);
-        if let Some((row, _, inputs)) = self.flow.ends(&mut self.space.sets, &reach, Set::ALL, other).first() {
+        // A team that adds a row cannot update the table's examples, so they no longer speak of that row's inputs.
+        let file_of = |id: TableId| self.decision.table(id).item.span.file;
+        let rows = self.decision.flow.iter().flat_map(|table| self.decision.rows(*table));
+        let added = rows
+            .filter(|(id, row)| row.item.span.file != file_of(id.table) && example.expect_span.file == file_of(table));
+        let spoken_of = added.fold(Set::ALL, |left, (id, _)| {
+            let taken = self.flow.through(&mut self.space.sets, &reach, id, Set::ALL);
+            self.space.sets.minus(left, taken)
+        });
+        if let Some((row, _, inputs)) = self.flow.ends(&mut self.space.sets, &reach, spoken_of, other).first() {
             let problem =
                 Diagnostic::new(Code::Example, "this example no longer holds").at(example.expect_span, "expected");
             let (problem, _) = self.blame(problem, &reach, *row, *inputs, &[]);

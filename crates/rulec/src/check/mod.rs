@@ -3,6 +3,7 @@
 mod grounds;
 mod invariants;
 mod order;
+mod own;
 pub(crate) mod phases;
 mod tables;
 
@@ -34,6 +35,7 @@ pub(crate) fn decision(decision: &Decision, problems: &mut Vec<Diagnostic>) -> V
     checker.invariants(Language::One);
     checker.examples();
     checker.phases();
+    checker.own_facts();
     if checker.space.sets.is_exhausted() {
         problems.push(too_intricate(decision));
         return flow.tables;

@@ -163,6 +163,9 @@ pub(super) fn contract(code: &mut Code, spec: &Spec) {
     }
     spec.words.texts.iter().for_each(|text| field(code, text, "String"));
     code.line("}");
+    if spec.takes_own_facts {
+        own_facts(code, &spec.words);
+    }
 
     let mut variants = Vec::new();
     for outcome in &spec.outcomes {
@@ -194,6 +197,27 @@ pub(super) fn contract(code: &mut Code, spec: &Spec) {
             pub verdict: Verdict,
         }}"
     ));
+}
+
+/// Rust cannot name a team's facts, so it gets their sources, and a way to give their values.
+fn own_facts(code: &mut Code, words: &Vocabulary) {
+    let sources: Vec<_> = words.own().map(|(id, source)| (&words.fact(id).item.name, source)).collect();
+    code.lines("\n/// The name and source of each of a team's own facts, as JSON.");
+    code.line(format!("pub const OWN_FACTS: &str = {:?};", serde_json::json!(sources).to_string()));
+    code.lines(
+        "
+        impl Facts {
+            /// Takes the values in the order of `OWN_FACTS`. Every other field has yet to be set.
+            pub fn own(values: &[&str]) -> Option<Self> {
+                let mut values = values.iter();
+                let facts = Self {",
+    );
+    for fact in words.facts.iter().filter(|fact| matches!(fact.kind, FactKind::Supplied)) {
+        let value = if fact.source.is_some() { "parse(values.next()?)?" } else { "ALL[0]" };
+        code.line(format!("{}: {}::{value},", ident(&fact.item.name), pascal(&fact.item.name)));
+    }
+    words.texts.iter().for_each(|text| code.line(format!("{}: String::new(),", ident(&text.name))));
+    code.lines("};\nSome(facts)\n}\n}");
 }
 
 /// Writes an action's struct and returns its type.

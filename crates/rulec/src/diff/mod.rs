@@ -1,6 +1,7 @@
 //! The inputs on which two sets of tables for the same specs disagree.
 
 mod order;
+mod own;
 mod report;
 
 pub use report::Diff;
@@ -21,7 +22,10 @@ pub(crate) fn diff(old: &Rulebook, new: &Rulebook) -> Result<Diff, Errors> {
         return Err(Errors::new(&new.sources, vec![problem]));
     }
     let mut decisions = Vec::new();
+    let mut sources = Vec::new();
     for (old, changed) in old.decisions.iter().zip(&new.decisions) {
+        sources.extend(own::changes(old, changed));
+        let (old, changed) = &own::over_the_same_facts(old, changed);
         let mut space = Space::new(old);
         let outcomes = outcomes(&mut space, old, changed);
         let (order, ties) = order::changes(&mut space, old, changed);
@@ -38,7 +42,8 @@ pub(crate) fn diff(old: &Rulebook, new: &Rulebook) -> Result<Diff, Errors> {
         was: show::setting(&was.value),
         now: show::setting(&now.value),
     });
-    Ok(Diff { old_digest: old.digest(), new_digest: new.digest(), parameters: parameters.collect(), decisions })
+    let parameters = parameters.chain(sources).collect();
+    Ok(Diff { old_digest: old.digest(), new_digest: new.digest(), parameters, decisions })
 }
 
 fn outcomes(space: &mut Space, old: &Decision, new: &Decision) -> Vec<Change> {

@@ -1,8 +1,8 @@
 //! Joins a spec with its tables and follows the routes between them.
 
-use super::Reader;
 use super::layout::TableFile;
 use super::table::Context;
+use super::{Reader, additions};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::model::{Decision, Item, Parameter, RowId, Spec, TableId, Then};
 
@@ -14,11 +14,14 @@ impl Reader {
         files: Vec<TableFile>,
     ) -> Option<Decision> {
         let by = spec.next.as_ref().map(|next| next.by.clone());
+        let tops: Vec<_> = files.iter().filter_map(additions::top).collect();
+        self.own_facts(&mut spec, &tops)?;
+        tops.iter().for_each(|top| self.own_reasons(&mut spec, top));
+        tops.iter().for_each(|top| self.own_invariants(&mut spec, top));
+        let (added, mut files): (Vec<_>, Vec<_>) = files.into_iter().partition(additions::is_addition);
+        self.each(&added, |reader, addition| reader.add_rows(addition, &mut files))?;
         let (orders, files): (Vec<_>, Vec<_>) =
             files.into_iter().partition(|file| by.as_ref().is_some_and(|by| by.name == file.item.name));
-        for node in files.iter().filter_map(|file| file.node.as_ref()) {
-            self.own_reasons(&mut spec, node);
-        }
         let names: Vec<_> = files.iter().map(|file| file.item.name.as_str()).collect();
         let mut context = Context { spec: &spec, parameters, tables: &names, ids: Vec::new() };
         let order = match (orders.first(), by) {
@@ -43,7 +46,7 @@ impl Reader {
         decision.flow = flow.into_iter().rev().collect();
 
         // An overlay cannot delete a shipped table, so it may leave one unused.
-        let overlaid = files.iter().any(|file| file.overlaid);
+        let overlaid = files.iter().chain(&added).any(|file| file.overlaid);
         for (index, file) in files.iter().enumerate() {
             if decision.flow.contains(&TableId(index)) {
                 continue;

@@ -94,7 +94,10 @@ impl Reader {
         let except_next = except.and_then(|node| self.choose_in("exception", node, ["next"].into_iter())).is_some();
         let item = Item { doc: self.doc(&fields), ..self.field_name(entry)? };
         let kind = FactKind::Count { of: AnyOf::always(count.span), except_next };
-        Some((Fact { item, kind, values: Vec::new(), shared: false, link: None, usually: None }, Some(count)))
+        Some((
+            Fact { item, kind, values: Vec::new(), shared: false, link: None, usually: None, source: None },
+            Some(count),
+        ))
     }
 
     pub(super) fn with_values(&mut self, entry: &Entry, fields: &Fields, kind: FactKind) -> Option<Fact> {
@@ -116,7 +119,7 @@ impl Reader {
         self.distinct_variants("value", &values);
         let names = values.iter().map(|value| value.name.as_str());
         let usually = fields.get("usually").and_then(|node| self.choose_in("value", node, names));
-        Some(Fact { item, kind, link: self.link(fields, &values), values, shared: false, usually })
+        Some(Fact { item, kind, link: self.link(fields, &values), values, shared: false, usually, source: None })
     }
 
     pub(super) fn field_name(&mut self, entry: &Entry) -> Option<Item> {

@@ -97,10 +97,17 @@ pub(crate) fn rulebook(sources: &Sources, reader: &mut Reader) -> Parsed {
     reader.resolve_links(&shared, &decisions, &known);
     for (area, name, file) in tables {
         let name = format!("{area}/{name}");
+        let help = match area {
+            "specs" => {
+                "a folder cannot replace a spec or weaken its invariants; add your own under `invariants` in a table"
+                    .into()
+            }
+            _ => suggest(&name, &known),
+        };
         reader.problems.push(
             Diagnostic::new(Code::Layout, "this table belongs to no decision")
                 .at(file.item.span, format!("there is no decision `{name}`"))
-                .help(suggest(&name, &known)),
+                .help(help),
         );
     }
     Parsed { shared, parameters, properties: properties.unwrap_or_default(), decisions }

@@ -1,10 +1,12 @@
 //! YAML trees to the model. Each mistake is recorded and reading goes on, so one run finds them all.
 
+mod additions;
 mod decision;
 mod facts;
 mod input;
 mod layout;
 mod links;
+mod own_facts;
 mod parameters;
 mod pattern;
 mod promises;

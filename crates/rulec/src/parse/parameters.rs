@@ -63,7 +63,7 @@ impl Reader {
         Some(parameter)
     }
 
-    fn duration(&mut self, node: &Node) -> Option<Duration> {
+    pub(super) fn duration(&mut self, node: &Node) -> Option<Duration> {
         let text = self.text(node)?;
         // The parser takes a comma for a decimal point, so `1,500s` would be a second and a half.
         let parsed = SpanParser::new().parse_unsigned_duration(text.trim()).ok().filter(|_| !text.contains(','));

@@ -32,7 +32,7 @@ impl Reader {
         self.each(nodes, |reader, node| reader.ending(spec, node, &[]))
     }
 
-    fn invariant(&mut self, spec: &Spec, entry: &Entry) -> Option<Invariant> {
+    pub(super) fn invariant(&mut self, spec: &Spec, entry: &Entry) -> Option<Invariant> {
         let fields = self.fields(&entry.value, &["doc", "since", "when", "outcome", "reason", "requires", "always"])?;
         let item = Item { doc: self.doc(&fields), ..self.name(&entry.key, entry.span)? };
         let when = self.optional(spec, Scope::Decision, &fields, "when");
@@ -50,7 +50,7 @@ impl Reader {
             Some(node) => self.narrow(spec, &endings?, node)?,
             None => endings?,
         };
-        Some(Invariant { item, since: self.language(&fields, "since"), when: when?, endings, requires })
+        Some(Invariant { item, since: self.language(&fields, "since"), when: when?, endings, requires, own: false })
     }
 
     /// Keeps of `endings` only the reasons that `node` lists.

@@ -5,7 +5,7 @@ use super::spec::Known;
 use super::{Fields, Reader};
 use crate::codegen::names::pascal;
 use crate::model::{Item, Language, Outcome, OutcomeId, Reason, Spec, Vocabulary};
-use crate::yaml::{Entry, Node, Value};
+use crate::yaml::{Entry, Node};
 
 impl Reader {
     pub(super) fn spec_reason(&mut self, known: Known, entry: &Entry) -> Option<Reason> {
@@ -30,11 +30,8 @@ impl Reader {
     }
 
     /// Adds the reasons that a table declares to the outcomes that they name.
-    pub(super) fn own_reasons(&mut self, spec: &mut Spec, table: &Node) {
-        // Whatever else is wrong with the table is reported when its rows are read.
-        let Value::Map(entries) = &table.value else { return };
-        let fields = Fields { entries, span: table.span, had_unknown: false };
-        for entry in self.section(&fields, "reasons") {
+    pub(super) fn own_reasons(&mut self, spec: &mut Spec, table: &Fields) {
+        for entry in self.section(table, "reasons") {
             if let Some((outcome, reason)) = self.own_reason(spec, entry) {
                 spec.outcomes[outcome.0].reasons.push(reason);
             }

@@ -14,6 +14,7 @@ const KEYS: &[&str] = &[
     "doc",
     "published",
     "derived",
+    "own_facts",
     "use",
     "entry",
     "members",
@@ -75,6 +76,7 @@ impl Reader {
             uses,
             published: fields.get("published").and_then(|node| self.prose(node)),
             derived,
+            takes_own_facts: self.is_yes(&fields, "own_facts")?,
             words,
             properties: properties.to_vec(),
             entry: entry?,
@@ -88,11 +90,12 @@ impl Reader {
         Some(spec)
     }
 
+    fn is_yes(&mut self, fields: &Fields, key: &str) -> Option<bool> {
+        fields.get(key).map_or(Some(false), |node| Some(self.choose_in("value", node, ["no", "yes"].into_iter())? == 1))
+    }
+
     fn is_derived(&mut self, fields: &Fields, outcomes: &[Outcome]) -> Option<bool> {
-        let Some(node) = fields.get("derived") else {
-            return Some(false);
-        };
-        let derived = self.choose_in("value", node, ["no", "yes"].into_iter())? == 1;
+        let derived = self.is_yes(fields, "derived")?;
         let is_bare = |it: &Outcome| it.acts_on.is_none() && it.reasons.is_empty() && it.properties.is_empty();
         match outcomes.iter().find(|outcome| derived && !is_bare(outcome)) {
             Some(outcome) => {
@@ -121,6 +124,7 @@ impl Reader {
             shared: false,
             link: None,
             usually: None,
+            source: None,
         });
         for id in words.ids() {
             if matches!(words.fact(id).kind, FactKind::Member) {

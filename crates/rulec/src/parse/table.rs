@@ -33,7 +33,7 @@ impl Reader {
             examples: Vec::new(),
             complete: false,
         };
-        let keys = ["language", "doc", "reasons", "rows", "examples"];
+        let keys = ["language", "doc", "facts", "reasons", "invariants", "rows", "examples"];
         let Some(fields) = file.node.as_ref().and_then(|node| self.fields(node, &keys)) else {
             return table;
         };

@@ -42,7 +42,7 @@ pub(super) async fn read(pass: &Pass<'_>, cluster: &Observation, memory: &mut No
         if !used.is_empty() && (known_key != key || !used.is_subset(asked)) {
             let all = pass.nodes(ListParams::default()).await?.unwrap_or_default();
             let zones = all.into_iter().filter(|(node, _)| used.contains(node));
-            let zones = zones.filter_map(|(node, mut labels)| Some((node, labels.remove(key)?))).collect();
+            let zones = zones.filter_map(|(node, meta)| Some((node, meta.labels?.remove(key)?))).collect();
             memory.zones = (key.clone(), used, zones);
         }
         reports.zones = memory.zones.2.clone();

@@ -1,0 +1,11 @@
+doc: Each restarted pod runs for ten minutes before the next one goes.
+adds_to: start
+facts:
+  soak: {soak: 10m}
+reasons:
+  Soaking: {outcome: wait, because: {soak: running}}
+rows:
+  - id: soaking
+    when: {soak: running, target: serving}
+    then: {wait: Soaking}
+    say: "{name} waits while the last pod soaks"

@@ -1,0 +1,12 @@
+doc: Production takes an image only after every staging cluster has succeeded with it.
+adds_to: start
+facts:
+  tier: {label: {of: resource, key: tier, values: [production]}}
+  staging: {rollout_of: {labels: {tier: staging}}}
+reasons:
+  AwaitingStaging: {outcome: wait, because: {staging: {not: succeeded}}}
+rows:
+  - id: staging-first
+    when: {tier: production, staging: {not: succeeded}, target: serving}
+    then: {wait: AwaitingStaging}
+    say: "{name} waits for staging"
