@@ -118,6 +118,40 @@ rules:
     verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: "rollbook:rollbook:view"
+  labels:
+    app.kubernetes.io/name: rollbook
+    app.kubernetes.io/instance: "rollbook"
+    app.kubernetes.io/version: "0.1.0"
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+  - apiGroups: [druid.apache.org]
+    resources: [druids, druidingestions]
+    verbs: [get, list, watch]
+  - apiGroups: [memgraph.com]
+    resources: [memgraphclusters, memgraphdbclusters]
+    verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: "rollbook:rollbook:edit"
+  labels:
+    app.kubernetes.io/name: rollbook
+    app.kubernetes.io/instance: "rollbook"
+    app.kubernetes.io/version: "0.1.0"
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+rules:
+  - apiGroups: [druid.apache.org]
+    resources: [druids, druidingestions]
+    verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+  - apiGroups: [memgraph.com]
+    resources: [memgraphclusters, memgraphdbclusters]
+    verbs: [get, list, watch, create, update, patch, delete, deletecollection]
+---
+apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   labels:

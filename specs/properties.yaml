@@ -33,3 +33,9 @@ properties:
       membership: The membership decision, whose verdict the status then shows.
       fence: The write fence reaching the MAIN, or a step behind it, so the fence stays up.
     default: nothing
+  needs_new_spec:
+    doc: >-
+      Waiting cannot end this wait. It takes a new spec, or an override by hand that loses data or skips the gates.
+      `rollbook wait --fail-fast` then fails.
+    values: [yes, no]
+    default: no

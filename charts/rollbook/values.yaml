@@ -52,6 +52,9 @@ journal:
 
 rbac:
   create: true
+  # Adds the resources to Kubernetes' roles view, edit and admin. That takes two ClusterRoles, so null
+  # does it only if watchNamespaces is empty.
+  aggregate: null
 serviceAccount:
   create: true
   # Empty means the name of the Deployment.

@@ -120,6 +120,7 @@ outcomes:
       AwaitingExpectation:
         doc: The tables insist on expectedBuildRevision for this rollout.
         help: Set spec.expectedBuildRevision to the revision or version in the image.
+        properties: {needs_new_spec: yes}
         because: {verification: expectation_missing}
   Succeeded:
     doc: The change is running. This is final; later ill health shows in the conditions.

@@ -62,6 +62,9 @@ members:
     node:
       doc: Whether the pod's node is cordoned, or the pod has the annotation rollbook.io/drain.
       values: [open, cordoned]
+    ruled_out:
+      doc: An open request to move the MAIN names another instance as its successor.
+      values: [yes, no]
 
 facts:
   view:

@@ -156,6 +156,7 @@ outcomes:
       ReplicationLagUnsupported:
         doc: This release cannot report replication lag.
         help: Reach Memgraph 3.5 or later by deleting the data pods yourself, one at a time and the MAIN last.
+        properties: {needs_new_spec: yes}
         because: [{<<: *replica, lag_report: unsupported}, {<<: *main, lag_report: unsupported}]
       LoginRequired:
         doc: The MAIN refuses the operator's login, so replication cannot be confirmed.
@@ -195,6 +196,7 @@ outcomes:
       DowngradeHeld:
         doc: The wanted release cannot read the files of one that has served as MAIN. It would start with old data or none.
         help: Go back to the newer image. To lose the data instead, set the annotation rollbook.io/accept-downgrade to the value in the message.
+        properties: {needs_new_spec: yes}
         because: {downgrade: held}
   fence:
     doc: Stop writes ahead of the MAIN's deletion.

@@ -1,7 +1,7 @@
 language: 2
 doc: >-
-  Moves the MAIN's role to a replica that holds every commit, in place of a failover. A roll, a scale-down
-  and a node drain each ask for it once their own gates are open.
+  Moves the MAIN's role to a replica that holds every commit, in place of a failover. A roll, a scale-down,
+  a node drain and a person each ask for it once their own gates are open.
 use: cluster
 entry: start
 
@@ -32,6 +32,17 @@ facts:
       none: Its node is not cordoned, or its budget lets it be evicted as it is.
       gated: It has to, but the roll's gates would not let it restart.
       due: It has to, and they would.
+  request:
+    doc: Whether a person has asked for the role to move, as `memgraph/request` has it.
+    values:
+      none: Nobody has, or no MAIN serves.
+      gated: Somebody has, but the roll's gates would not let the MAIN restart.
+      due: Somebody has, and they would.
+      begun: The recorded demotion was made for a request.
+    usually: none
+  not_updated:
+    doc: Pods that a roll has yet to replace, or may have to.
+    count: {revision: [outdated, unknown]}
   waited:
     doc: Whether the replicas on cordoned nodes have had `eviction_wait` to be evicted first.
     values: [yes, no]
@@ -78,6 +89,7 @@ texts:
   main: The MAIN's pod, or that of the recorded old MAIN.
   successor_name: The recorded successor's pod.
   gate: Why the roll's gates would not let the MAIN restart.
+  requested: The successor that a request names.
   token: What an approval has to name.
   setback_cause: Why the last attempt failed.
 
@@ -91,9 +103,17 @@ outcomes:
     postpones: [fence, demote, promote, restore, end_transactions, restart_old]
     reasons:
       GateClosed:
-        doc: The MAIN's node is cordoned, and a restart of the MAIN would have to wait too.
-        help: Mend what the message names. The drain then goes on.
-        because: [{drain: gated, paused: no}, {drain: due, roll: [busy, restarts_main]}]
+        doc: The MAIN's node is cordoned or a person wants it moved, and a restart of the MAIN would have to wait too.
+        help: Mend what the message names. The move then goes on.
+        because: [{drain: gated, paused: no}, {drain: due, roll: [busy, restarts_main]}, {request: gated, paused: no}]
+      RollInProgress:
+        doc: A person wants the MAIN moved during a roll. That could put a new release in charge ahead of its approval.
+        help: Finish or revert the roll, and ask again.
+        because: {request: [gated, due], not_updated: {min: 1}, paused: no}
+      SuccessorUnfit:
+        doc: The instance that a person has named cannot take over, or every one that could is on a cordoned node.
+        help: Repair or uncordon it, or name another.
+        because: [{request: due, paused: no, next.ruled_out: yes}, {request: due, paused: no, next.node: cordoned}]
       WaitingForEviction:
         doc: Every replica that could take over is on a cordoned node too.
         help: Drain a replica's node first, or uncordon it.
@@ -138,9 +158,9 @@ outcomes:
     postpones: [fence, demote, promote, restore, end_transactions, restart_old]
     reasons:
       Paused:
-        doc: The resource is paused, and the MAIN's node is cordoned.
-        help: Remove the annotation rollbook.io/paused to let the drain go on.
-        because: {paused: yes, drain: [gated, due]}
+        doc: The resource is paused, and the MAIN's node is cordoned or a person wants it moved.
+        help: Remove the annotation rollbook.io/paused to let the move go on.
+        because: [{paused: yes, drain: [gated, due]}, {paused: yes, request: [gated, due]}]
       AwaitingApproval:
         doc: The cluster is supervised, and a scale-down or a drain has reached the MAIN.
         help: Set the annotation rollbook.io/approve to the value in the message.
@@ -179,6 +199,11 @@ invariants:
       - {membership: hand_over, approval: [not_required, granted]}
       - {membership: other, drain: due, roll: idle, paused: no, approval: [not_required, granted], next.node: open}
       - {membership: other, drain: due, roll: idle, paused: no, approval: [not_required, granted], waited: yes}
+      - {membership: other, drain: none, roll: idle, request: due, paused: no, not_updated: 0, next.ruled_out: no, next.node: open}
+  a-request-is-heard:
+    doc: Only the roll's own step goes ahead of it without a reason.
+    outcome: none
+    requires: [{request: [none, begun]}, {roll: [busy, restarts_main]}]
   one-move-at-a-time:
     doc: A recorded demotion is finished or undone first.
     outcome: [none, fence, demote]
@@ -207,10 +232,11 @@ invariants:
       - &lifted {recorded: yes, view: established, mains: 0, demoted: [replica, main], write_fence: down}
       - &stuck {recorded: yes, view: established, mains: 0, demoted: main, overdue: yes, write_fence: {not: unknown}, setback: recent}
       - &held {recorded: yes, view: established, mains: 0, demoted: main, overdue: yes, write_fence: {not: unknown}, paused: yes}
+      - &requested {recorded: yes, view: established, mains: 0, demoted: main, overdue: yes, write_fence: {not: unknown}, request: begun}
   restart-only-what-will-not-step-down:
-    doc: It was about to go in any case, it can commit nothing, and its successor holds all that it has.
+    doc: It was about to go in any case, it can commit nothing, and its successor holds all that it has. A person's request restarts no pod.
     outcome: restart_old
-    requires: &blocked {recorded: yes, view: established, mains: 0, demoted: main, overdue: yes, successor: unchanged, write_fence: [up, unsupported], setback: none, paused: no}
+    requires: &blocked {recorded: yes, view: established, mains: 0, demoted: main, overdue: yes, successor: unchanged, write_fence: [up, unsupported], setback: none, paused: no, request: [none, gated, due]}
   an-idle-client-does-not-block-a-move:
     doc: Otherwise one forgotten transaction would hold every roll and drain.
     when: *blocked
@@ -225,7 +251,7 @@ invariants:
     always: promote
   a-failed-move-is-undone:
     doc: Until then there is no MAIN.
-    when: [*undo, *lifted, *stuck, *held]
+    when: [*undo, *lifted, *stuck, *held, *requested]
     always: restore
   no-failover-in-place-of-a-move:
     doc: With this outcome the roll deletes the MAIN's pod, and a scale-down or a drain never ends.
@@ -238,12 +264,17 @@ invariants:
   nothing-asked-nothing-done:
     doc: Any other outcome takes the place of the roll's restart of the MAIN.
     when:
-      - {recorded: no, membership: other, drain: none, roll: [busy, idle]}
+      - {recorded: no, membership: other, drain: none, roll: busy}
+      - {recorded: no, membership: other, drain: none, roll: idle, request: [none, begun]}
       - {recorded: no, membership: other, roll: restarts_main, enabled: no}
       - {recorded: no, membership: other, roll: restarts_main, data: 1}
     always: none
 
 order:
+  the-named-one-first:
+    doc: A request waits for as long as another is next.
+    first: {ruled_out: no, node: open, revision: current}
+    then: {ruled_out: yes}
   off-the-cordoned-nodes:
     doc: A MAIN on a cordoned node has to move again.
     first: {node: open, revision: current}

@@ -56,6 +56,7 @@ outcomes:
       VolumeExpansionFailed:
         doc: The storage driver cannot grow a claim.
         help: Read the claim's events.
+        properties: {needs_new_spec: yes}
         because: {claims_infeasible: yes}
       WorkloadsNotReady:
         doc: A claim is not bound.

@@ -9,7 +9,7 @@ use futures::{StreamExt, stream::BoxStream};
 use k8s_openapi::api::core::v1::ConfigMap;
 use kube::{
     Api, Client, Config,
-    api::{DynamicObject, WatchEvent, WatchParams},
+    api::{ApiResource, DynamicObject, ListParams, WatchEvent, WatchParams},
     config::{KubeConfigOptions, Kubeconfig, KubeconfigError},
 };
 use serde::Deserialize;
@@ -30,6 +30,8 @@ use crate::{
 pub(super) const PATIENCE: Duration = Duration::from_secs(10);
 /// The least time between two reads of one resource.
 const PAUSE: Duration = Duration::from_millis(500);
+/// So that each request of a long list ends within its deadline.
+const PAGE: u32 = 250;
 /// A running operator notes a change in the pods well within this time.
 const OPERATOR_LAG: Duration = Duration::from_secs(5);
 
@@ -150,6 +152,29 @@ impl Cluster {
             }
         }
         Some(true)
+    }
+
+    /// Without a namespace, in all of them.
+    pub(super) async fn list(
+        &self,
+        kind: &ApiResource,
+        namespace: Option<&str>,
+        labels: Option<&str>,
+    ) -> Result<Vec<DynamicObject>, Problem> {
+        let api: Api<Shallow<DynamicObject>> = match namespace {
+            Some(namespace) => Api::namespaced_with(self.client.clone(), namespace, kind),
+            None => Api::all_with(self.client.clone(), kind),
+        };
+        let mut params = ListParams { label_selector: labels.map(String::from), ..ListParams::default() }.limit(PAGE);
+        let mut all = Vec::new();
+        loop {
+            let page = within(format!("list {}", kind.plural), api.list(&params)).await?;
+            all.extend(page.items.into_iter().map(|object| object.0));
+            params.continue_token = page.metadata.continue_.filter(|token| !token.is_empty());
+            if params.continue_token.is_none() {
+                return Ok(all);
+            }
+        }
     }
 
     pub(super) async fn config_map(&self, namespace: &str, name: &str) -> Result<Option<Value>, Problem> {

@@ -7,7 +7,7 @@ use serde::Serialize;
 pub(super) const HELP: &str = "\
 Exit codes:
   0  succeeded
-  1  the rollout failed, or the operator would refuse the spec
+  1  the rollout failed, the operator would refuse the spec, or what you ask cannot be done now
   2  a mistake in the command line or the file
   3  timed out
   4  superseded by a later change

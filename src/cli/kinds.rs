@@ -3,7 +3,10 @@
 use std::{fmt, sync::LazyLock};
 
 use futures::future::BoxFuture;
-use kube::{Client, CustomResourceExt, core::ApiResource};
+use kube::{
+    Client, CustomResourceExt,
+    core::{ApiResource, ObjectMeta},
+};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -35,6 +38,10 @@ pub(super) struct Kind {
     pub api: ApiResource,
     short_names: &'static [&'static str],
     pub columns: &'static [&'static str],
+    /// Ends in `=`. With a resource's name added, it selects that resource's objects.
+    pub selector: String,
+    pub children: Vec<crate::objects::Kind>,
+    pub ignores: fn(&ObjectMeta) -> bool,
     pub schema: LazyLock<Schema>,
     pub surroundings: Read<Surroundings>,
     pub has_pods: bool,
@@ -54,6 +61,9 @@ impl Kind {
             api: D::Resource::api_resource(),
             short_names: D::Resource::shortnames(),
             columns: D::Resource::COLUMNS,
+            selector: format!("{},{}=", D::SELECTOR, D::CLUSTER_LABEL),
+            children: [D::CONFIRMED, D::CACHED].concat(),
+            ignores: D::ignores,
             schema: LazyLock::new(Schema::of::<D::Resource>),
             surroundings: runtime::surroundings::<D>,
             has_pods: !D::CONFIRMED.is_empty(),
@@ -79,6 +89,18 @@ impl Kind {
         }
     }
 
+    pub(super) fn all() -> &'static [Self] {
+        &KINDS[..]
+    }
+
+    pub(super) fn family(&self) -> Family {
+        match (self.api.group.as_str(), self.api.kind.as_str()) {
+            ("memgraph.com", _) => Family::Memgraph,
+            (_, "DruidIngestion") => Family::Ingestion,
+            _ => Family::Druid,
+        }
+    }
+
     /// The kind of a document, whatever version it names.
     pub(super) fn of_document(document: &Value) -> Option<&'static Self> {
         let group = document["apiVersion"].as_str()?.split('/').next()?;
@@ -100,6 +122,14 @@ impl Kind {
         let known = name == api.plural || name.eq_ignore_ascii_case(&api.kind) || self.short_names.contains(&name);
         known && group == api.group
     }
+}
+
+/// The kinds that a verb treats alike.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Family {
+    Druid,
+    Ingestion,
+    Memgraph,
 }
 
 fn decode<R: DeserializeOwned>(resource: &Value) -> Result<R, String> {

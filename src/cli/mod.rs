@@ -1,20 +1,29 @@
 //! The command line: a file per verb.
 
+mod approve;
 mod cluster;
 mod completions;
 mod crds;
 mod exit;
+mod history;
 mod kinds;
 mod manifest;
 mod output;
+mod overview;
+mod pause;
 mod plan;
 mod proxy;
 mod references;
 mod rehearse;
 mod render;
+mod report;
+mod restart;
+mod resume;
 mod rules;
 mod run;
 mod status;
+mod subject;
+mod switchover;
 mod wait;
 
 use std::{path::PathBuf, process::ExitCode};
@@ -47,6 +56,23 @@ enum Verb {
     Wait(wait::Args),
     /// Say why a rollout is, or is not, moving
     Status(status::Args),
+    /// List the last rollouts
+    History(subject::Target),
+    /// Stop a rollout before its next step
+    Pause(subject::Target),
+    /// End a pause
+    Resume(subject::Target),
+    /// Let the step go ahead that a supervised Memgraph cluster waits at
+    #[command(after_help = exit::HELP)]
+    Approve(approve::Args),
+    /// Restart every pod in a rollout, with the same spec
+    #[command(after_help = exit::HELP)]
+    Restart(restart::Args),
+    /// Move a Memgraph cluster's MAIN to a replica, without restarting a pod
+    #[command(after_help = exit::HELP)]
+    Switchover(switchover::Args),
+    /// Write one archive for a bug report, without secrets
+    Report(report::Args),
     /// Print a completion script for a shell
     Completions(completions::Args),
 }
@@ -60,6 +86,13 @@ pub(crate) fn main() -> ExitCode {
         Verb::Plan(args) => block_on(plan::run(args)),
         Verb::Wait(args) => block_on(wait::run(args)),
         Verb::Status(args) => block_on(status::run(args)),
+        Verb::History(target) => block_on(history::run(target)),
+        Verb::Pause(target) => block_on(pause::run(target)),
+        Verb::Resume(target) => block_on(resume::run(target)),
+        Verb::Approve(args) => block_on(approve::run(args)),
+        Verb::Restart(args) => block_on(restart::run(args)),
+        Verb::Switchover(args) => block_on(switchover::run(args)),
+        Verb::Report(args) => block_on(report::run(args)),
         Verb::Completions(args) => completions::run(args),
     };
     result.unwrap_or_else(|error| {

@@ -5,9 +5,11 @@ use std::{io::IsTerminal, process::ExitCode};
 use serde_json::json;
 
 use super::{
+    approve,
     cluster::{self, Live, PATIENCE, STALE},
     kinds::Name,
     output::{self, BAD, Format, GOOD, OPEN, Sheet, paint},
+    subject::command,
 };
 use crate::lifecycle::{Lifecycle, MemberStatus, Phase};
 
@@ -16,8 +18,14 @@ const CLEAR_SCREEN: &str = "\x1b[H\x1b[2J";
 #[derive(clap::Args)]
 pub(super) struct Args {
     /// Such as druid/analytics or memgraphcluster/graph
-    #[arg(value_name = "KIND/NAME", required = true, num_args = 1..=2)]
+    #[arg(value_name = "KIND/NAME", required_unless_present_any = ["all", "all_namespaces"], num_args = 1..=2)]
     resource: Vec<String>,
+    /// A line for each resource in the namespace
+    #[arg(long, conflicts_with_all = ["resource", "watch"])]
+    all: bool,
+    /// A line for each resource in every namespace
+    #[arg(short = 'A', long, conflicts_with_all = ["resource", "watch"])]
+    all_namespaces: bool,
     /// Print the status again whenever it changes
     #[arg(short, long)]
     watch: bool,
@@ -29,6 +37,9 @@ pub(super) struct Args {
 }
 
 pub(super) async fn run(args: Args) -> anyhow::Result<ExitCode> {
+    if args.all || args.all_namespaces {
+        return super::overview::run(&args.cluster, args.all_namespaces, args.output).await;
+    }
     let name = Name::parse(&args.resource)?;
     let cluster = args.cluster.connect().await?;
     let mut follower = cluster.follow(&cluster.namespace, &name);
@@ -62,15 +73,17 @@ pub(super) async fn run(args: Args) -> anyhow::Result<ExitCode> {
     }
 }
 
-fn as_json(name: &Name, namespace: &str, live: &Live, stale: Option<bool>) -> String {
+pub(super) fn as_json(name: &Name, namespace: &str, live: &Live, stale: Option<bool>) -> String {
     let status = &live.status;
     output::json(&json!({
         "kind": name.kind.api.kind,
         "namespace": namespace,
         "name": name.name,
         "generation": live.generation,
-        "observed": is_observed(live),
+        "observed": live.is_observed(),
         "stale": stale,
+        "paused": live.is_paused(),
+        "awaitingApproval": approve::awaited(live),
         "rollout": status.deployment_lifecycle,
         "members": status.members,
         "decision": status.decision,
@@ -80,15 +93,10 @@ fn as_json(name: &Name, namespace: &str, live: &Live, stale: Option<bool>) -> St
     }))
 }
 
-fn is_observed(live: &Live) -> bool {
-    let rollout = live.status.deployment_lifecycle.as_ref();
-    rollout.is_some_and(|rollout| rollout.describes(live.generation, None))
-}
-
 fn describe(name: &Name, namespace: &str, live: &Live, stale: Option<bool>) -> String {
     let (mut sheet, status) = (Sheet::default(), &live.status);
     sheet.line("Resource", &format!("{name} in {namespace}, generation {}", live.generation));
-    let unseen = (!is_observed(live)).then_some("The operator has not seen this generation.");
+    let unseen = (!live.is_observed()).then_some("The operator has not seen this generation.");
     let warning = unseen.or((stale == Some(true)).then_some(STALE));
     if live.deleting {
         sheet.lead("Warning", &paint(OPEN, "It is being deleted."), "");
@@ -121,6 +129,12 @@ fn describe(name: &Name, namespace: &str, live: &Live, stale: Option<bool>) -> S
     if let Some(decision) = &status.decision {
         sheet.gap();
         sheet.decision("Decision", decision);
+    }
+    if let Some(hint) = approve::hint(name, live) {
+        sheet.line("Approve", &hint);
+    }
+    if live.is_paused() {
+        sheet.line("Paused", &format!("To go on: {}", command("resume", name, live)));
     }
     sheet.0
 }

@@ -103,6 +103,9 @@ pub(crate) fn advance(
     if let Some(phase) = phase {
         enter(&mut next, phase, &decision.verdict, time);
     }
+    let is_dead_end = |cause: &Verdict| cause.properties.needs_new_spec == rules::properties::NeedsNewSpec::Yes;
+    next.needs_new_spec =
+        next.phase == Phase::InProgress && evidence.verdict.iter().chain([&decision.verdict]).any(is_dead_end);
     if phase == Some(Phase::Succeeded) {
         next.verified = matches!(check.outcome, builds::Outcome::Verified);
         next.last_successful_image = Some(evidence.image.clone());

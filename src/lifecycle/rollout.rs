@@ -78,6 +78,9 @@ pub(crate) struct Lifecycle {
     /// What a person can do.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub help: Option<String>,
+    /// The rollout is in progress, and waits for something that only a new spec or an override by hand can end.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub needs_new_spec: bool,
     /// The row of the tables that set the phase.
     pub rule: String,
     /// A digest of the tables that set the phase.

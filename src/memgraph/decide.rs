@@ -1,7 +1,7 @@
 //! Asks the tables, and turns their outcomes into steps.
 
 use super::{
-    api::{MemgraphClusterStatus, Switchover},
+    api::{AwaitingApproval, MemgraphClusterStatus, Switchover},
     facts::{self, evictions::Gatekeeper},
     names::{self, SETS},
     readings::optional::Object,
@@ -44,6 +44,7 @@ pub(crate) struct Decisions {
     pub login: login::Decision<MemberId>,
     pub reload: reload::Decision,
     pub optional: optional::Decision<Object>,
+    pub awaiting_approval: Option<AwaitingApproval>,
     /// In restart order.
     pub members: Vec<Member<Instance>>,
 }
@@ -157,7 +158,8 @@ pub(crate) fn decide(seen: &Observation) -> Decisions {
     }
 
     let mut gatekeeper = Gatekeeper::new(seen, &roll_facts, &members);
-    let (rolls, main_gate) = (facts::moves::roll(&roll), gatekeeper.first_closed(seen.draining_main().map(|it| it.id)));
+    let moving_main = seen.draining_main().or(seen.requested_main());
+    let (rolls, main_gate) = (facts::moves::roll(&roll), gatekeeper.first_closed(moving_main.map(|it| it.id)));
     let switchover =
         switchover::decide(&facts::moves::switchover(seen, &membership.outcome, rolls, main_gate), &members);
     let in_place = matches!(switchover.outcome, switchover::Outcome::None);
@@ -175,6 +177,16 @@ pub(crate) fn decide(seen: &Observation) -> Decisions {
         || rolls == Roll::RestartsMain && in_place
         || disrupts(&membership.verdict, changes_members(&membership.outcome));
 
+    let awaited = match (&roll.outcome, &switchover.outcome) {
+        (roll::Outcome::Hold(roll::HoldReason::AwaitingApproval), _) => {
+            Some((roll_facts.wanted_revision.clone(), &roll.verdict))
+        }
+        (_, switchover::Outcome::Hold(switchover::HoldReason::AwaitingApproval)) => {
+            Some((facts::moves::token(seen), &switchover.verdict))
+        }
+        _ => None,
+    };
+
     let servers = facts::servers::members(seen);
     let licence = licence::decide(&facts::servers::licence(seen), &servers);
     Decisions {
@@ -187,6 +199,7 @@ pub(crate) fn decide(seen: &Observation) -> Decisions {
         reload: reload::decide(&facts::servers::reload(seen), &servers),
         optional: facts::optional::decide(seen, fence_needed),
         members: roll::ranked(&roll_facts, &members).into_iter().cloned().collect(),
+        awaiting_approval: awaited.map(|(step, verdict)| AwaitingApproval { step, message: verdict.message.clone() }),
         licence,
         downgrade,
         membership,
@@ -330,6 +343,7 @@ fn pace(seen: &Observation, decisions: &Decisions, workloads: Workloads) -> Pace
         && !seen.in_motion();
     match (workloads, decisions.roll.verdict.properties.waits_for) {
         _ if decisions.switchover.verdict.properties.waits_for == WaitsFor::Fence => Pace::Polling,
+        _ if seen.open_request().is_some() => Pace::Polling,
         (Workloads::Complete, _) if quiet => Pace::Settled,
         (Workloads::Complete | Workloads::Held, _) | (_, WaitsFor::Kubernetes) => Pace::Watching,
         (Workloads::Rolling, _) => Pace::Polling,

@@ -10,6 +10,7 @@ pub(crate) mod readings;
 pub(crate) mod release;
 pub(crate) mod render;
 mod report;
+pub(crate) mod request;
 mod risks;
 pub(crate) mod snapshot;
 pub(crate) mod step;

@@ -50,6 +50,8 @@ pub(super) fn status(snapshot: &Snapshot, decisions: &Decisions) -> MemgraphClus
         main_seen: previous.main_seen || seen.has_main(),
         fenced: fenced(seen, decisions),
         switchover: switchover_record(seen, decisions),
+        switchover_request: super::request::answer(seen, decisions),
+        awaiting_approval: decisions.awaiting_approval.clone().filter(|_| snapshot.refusal.is_none()),
         highest_main_release: highest_main(seen, decisions).map(|it| it.to_string()),
         external_access: match snapshot.refusal {
             Some(_) => previous.external_access.clone(),
@@ -120,8 +122,10 @@ pub(super) fn updated(decisions: &Decisions) -> Condition {
 
 pub(super) fn drainable(decisions: &Decisions) -> Condition {
     let eviction = &decisions.eviction;
+    // A request that only waits holds no eviction.
+    let only_asked = decisions.serves_request() && decisions.switchover.verdict.properties.waits_for != WaitsFor::Fence;
     match eviction.outcome {
-        _ if decisions.switches() => {
+        _ if decisions.switches() && !only_asked => {
             Condition::of(DRAINABLE, false, "SwitchoverInProgress", &decisions.switchover.verdict)
         }
         eviction::Outcome::Settled => Condition::of(DRAINABLE, true, "AllGatesOpen", &eviction.verdict),

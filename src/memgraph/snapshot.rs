@@ -3,11 +3,12 @@
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use super::{
-    api::{InstanceContainer, MemgraphCluster, Switchover},
+    api::{InstanceContainer, MemgraphCluster, Switchover, SwitchoverRequest},
     names,
     readings::{optional::Optional, servers::Servers},
     release::Release,
     render::Layout,
+    request::Request,
     takeover::Takeover,
 };
 use crate::{
@@ -112,6 +113,10 @@ pub(crate) struct Observation {
     pub succeeded: bool,
     /// The demotion that the status records.
     pub switchover: Option<Switchover>,
+    /// A person's request to move the MAIN, whether or not it is spent.
+    pub request: Option<Request>,
+    /// What the status records of that request, or of an earlier one.
+    pub answer: Option<SwitchoverRequest>,
     /// Whether its old MAIN still calls itself the MAIN, if it was asked and has answered.
     pub still_main: Option<bool>,
     /// Why the last attempt to restart or move the MAIN failed, while the pause after it runs.
@@ -313,6 +318,8 @@ impl Observation {
             fenced: false,
             succeeded: false,
             switchover: None,
+            request: None,
+            answer: None,
             still_main: None,
             setback: None,
             waited_for_eviction: false,
@@ -376,7 +383,7 @@ impl Observation {
         let fences = self.desired.fence_writes || self.desired.switchover;
         let departs =
             |main: &&Instance| fences && self.is_current(main) == Some(false) || main.id.ordinal >= self.data.declared;
-        self.listed_as("main").filter(departs).or(self.draining_main())
+        self.listed_as("main").filter(departs).or(self.draining_main()).or(self.requested_main())
     }
 
     pub(crate) fn group(&self, set: Set) -> &Group {
@@ -408,7 +415,7 @@ impl Observation {
         };
         let unmarked = self.rights.label_pods && !self.refused && self.evictable().any(|seen| !seen.is_fit());
         let moving = self.fenced || self.switchover.is_some() || self.draining_main().is_some();
-        !self.succeeded || moving || unmarked || self.members.iter().any(unfinished)
+        !self.succeeded || moving || self.open_request().is_some() || unmarked || self.members.iter().any(unfinished)
     }
 
     pub(crate) fn setting(&self, name: &str) -> Option<&str> {

@@ -10,8 +10,8 @@ use crate::{
     rules::{
         Verdict,
         memgraph::{
-            cluster::Set, eviction, fence, heartbeat, licence, login, membership, optional, reload, roll, service, switchover,
-            takeover, upkeep,
+            cluster::Set, eviction, fence, heartbeat, licence, login, membership, optional, reload, roll, service,
+            switchover, takeover, upkeep,
         },
         runtime::agenda::Work,
     },

@@ -23,6 +23,7 @@ mod memgraph {
                 health: Health::Up,
                 lag: Lag::CaughtUp,
                 node: Node::Open,
+                ruled_out: false.into(),
             };
             changes[target](&mut member);
             member

@@ -1,7 +1,7 @@
 //! Runs the commands of a page of the docs as they are printed.
 
 use std::{
-    path::Path,
+    path::{Path, PathBuf},
     process::{Command, Output},
 };
 
@@ -9,6 +9,7 @@ use rollbook_sandbox::Sandbox;
 
 pub struct Guide<'a> {
     sandbox: &'a Sandbox,
+    kubeconfig: PathBuf,
     /// The page's `sh` blocks, each with whether it has been run.
     blocks: Vec<(String, bool)>,
 }
@@ -20,8 +21,13 @@ impl<'a> Guide<'a> {
             let shipped = Path::new(env!("CARGO_MANIFEST_DIR")).join(folder);
             std::os::unix::fs::symlink(shipped, sandbox.dir().join(folder)).unwrap();
         }
+        Self::as_user(sandbox, page, sandbox.kubeconfig())
+    }
+
+    /// For a reader who has no clone, and only the rights of this kubeconfig.
+    pub fn as_user(sandbox: &'a Sandbox, page: &str, kubeconfig: &Path) -> Self {
         let blocks = page.split("```sh\n").skip(1).map(|rest| (rest.split("```").next().unwrap().to_owned(), false));
-        Self { sandbox, blocks: blocks.collect() }
+        Self { sandbox, kubeconfig: kubeconfig.into(), blocks: blocks.collect() }
     }
 
     /// Runs the one block that contains `part`, whether or not it works.
@@ -29,7 +35,7 @@ impl<'a> Guide<'a> {
         let mut found = self.blocks.iter_mut().filter(|(block, _)| block.contains(part));
         let (Some((block, run)), None) = (found.next(), found.next()) else { panic!("not one block says: {part}") };
         *run = true;
-        shell(self.sandbox, block)
+        shell(self.sandbox, &format!("KUBECONFIG='{}'\n{block}", self.kubeconfig.display()))
     }
 
     /// The same, and returns what it printed.

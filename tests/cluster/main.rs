@@ -40,6 +40,7 @@ mod memgraph_stale;
 mod memgraph_takeover;
 mod metrics;
 mod obstacles;
+mod on_call;
 mod pipeline;
 mod pipeline_recipes;
 mod process;

@@ -5686,6 +5686,9 @@ spec:
                     description: A digest of every container's image at the last success.
                     nullable: true
                     type: string
+                  needsNewSpec:
+                    description: The rollout is in progress, and waits for something that only a new spec or an override by hand can end.
+                    type: boolean
                   observedBuildRevisions:
                     description: The distinct builds that the pods report, sorted.
                     items:

@@ -2254,6 +2254,18 @@ spec:
                 description: A digest of the objects as last applied. It is for the operator's own use.
                 nullable: true
                 type: string
+              awaitingApproval:
+                description: The step of a supervised cluster that waits for `rollbook approve`.
+                nullable: true
+                properties:
+                  message:
+                    default: ''
+                    type: string
+                  step:
+                    default: ''
+                    description: What the annotation `rollbook.io/approve` has to name.
+                    type: string
+                type: object
               conditions:
                 items:
                   description: Condition contains details for one aspect of the current state of this API Resource.
@@ -2473,6 +2485,9 @@ spec:
                     description: A digest of every container's image at the last success.
                     nullable: true
                     type: string
+                  needsNewSpec:
+                    description: The rollout is in progress, and waits for something that only a new spec or an override by hand can end.
+                    type: boolean
                   observedBuildRevisions:
                     description: The distinct builds that the pods report, sorted.
                     items:
@@ -2741,6 +2756,35 @@ spec:
                         format: int32
                         type: integer
                     type: object
+                type: object
+              switchoverRequest:
+                description: The answer to the last request of `rollbook switchover`.
+                nullable: true
+                properties:
+                  from:
+                    default: ''
+                    description: The pod that was the MAIN.
+                    type: string
+                  id:
+                    default: ''
+                    description: A digest of the annotation `rollbook.io/switchover`.
+                    type: string
+                  message:
+                    default: ''
+                    type: string
+                  state:
+                    default: Waiting
+                    enum:
+                    - Waiting
+                    - Begun
+                    - Moved
+                    - Undone
+                    - Lapsed
+                    type: string
+                  to:
+                    description: The pod that has become the MAIN.
+                    nullable: true
+                    type: string
                 type: object
               takeover:
                 description: What is known of a Go operator that has managed the resource.

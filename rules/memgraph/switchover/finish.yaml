@@ -22,7 +22,7 @@ rows:
     then: end_transactions
     say: Ending the transactions that keep {main} from becoming a replica
   - id: restart-blocked-main
-    when: {demoted: main, setback: none, paused: no}
+    when: {demoted: main, setback: none, paused: no, request: {not: begun}}
     then: restart_old
     say: Restarting {main}, because an idle transaction keeps it from becoming a replica
   - id: demotion-failed

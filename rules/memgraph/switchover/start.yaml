@@ -21,6 +21,9 @@ rows:
   - id: for-a-drain
     when: {drain: [gated, due]}
     then: {table: drain}
+  - id: for-a-request
+    when: {request: [gated, due]}
+    then: {table: request}
   - id: main-stays
     then: none
     say: Nothing asks for the MAIN to move

@@ -8,7 +8,9 @@ use std::collections::BTreeSet;
 
 use serde_json::{Map, Value};
 
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+use super::owners::{TOKEN, restart_token_under_helm};
+
+pub(super) const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 /// `live`, with the spec, data and annotations that applying `document` would leave.
 pub(super) fn applied(document: &Value, live: Option<&Value>) -> Value {
@@ -31,6 +33,11 @@ pub(super) fn applied(document: &Value, live: Option<&Value>) -> Value {
         let earlier: Vec<_> = records.iter().map(part).collect();
         let merged = if replaces { after } else { merge(&after, &before, &earlier.iter().collect::<Vec<_>>()) };
         fields.insert(name.into(), merged);
+    }
+    if let (Some(token), Some(spec)) =
+        (live.and_then(restart_token_under_helm), applied.get_mut("spec").and_then(Value::as_object_mut))
+    {
+        spec.entry(TOKEN[1]).or_insert(token.clone());
     }
     applied
 }

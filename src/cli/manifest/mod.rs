@@ -1,6 +1,7 @@
 //! The files that `-f` names, read as kubectl reads them.
 
 mod merge;
+pub(super) mod owners;
 pub(super) mod text;
 
 use std::{

@@ -1,6 +1,6 @@
 //! `rollbook wait`: whether one particular change is really running.
 
-mod progress;
+pub(super) mod progress;
 mod tracker;
 
 use std::{path::PathBuf, process::ExitCode, time::Duration};
@@ -41,6 +41,9 @@ pub(super) struct Args {
     /// Fail unless every pod reported the build in expectedBuildRevision
     #[arg(long)]
     verified: bool,
+    /// Fail as soon as the rollout waits for something that only a new spec can end
+    #[arg(long)]
+    fail_fast: bool,
     /// Such as 90s or 1h30m; 0 looks once
     #[arg(long, value_name = "DURATION", default_value = "1h", value_parser = duration)]
     timeout: Duration,
@@ -51,7 +54,7 @@ pub(super) struct Args {
     cluster: cluster::Args,
 }
 
-fn duration(text: &str) -> Result<Duration, String> {
+pub(super) fn duration(text: &str) -> Result<Duration, String> {
     let parsed = match text {
         "0" => Some(Duration::ZERO),
         _ => text.parse::<jiff::SignedDuration>().ok().and_then(|it| it.try_into().ok()),
@@ -75,7 +78,8 @@ pub(super) async fn run(args: Args) -> anyhow::Result<ExitCode> {
     let named = named.iter().map(|name| (name, cluster.namespace.as_str(), None));
     let filed = manifests.resources.iter().map(|it| (&it.name, it.namespace(), Some(it)));
     let waits = named.chain(filed).map(|(name, namespace, file)| {
-        let tracker = Tracker::new(args.generation, args.verified);
+        let mut tracker = Tracker::new(args.generation, args.verified);
+        tracker.fails_fast = args.fail_fast;
         let wait = Wait {
             cluster: &cluster,
             manifests: &manifests,

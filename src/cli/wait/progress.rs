@@ -8,7 +8,7 @@ use crate::cli::output;
 
 const BAR: &str = "{prefix} [{bar:20}] {pos}/{len} {elapsed:>3}  {wide_msg}";
 
-pub(super) struct Progress {
+pub(in crate::cli) struct Progress {
     /// Hidden unless standard error is a terminal.
     bar: ProgressBar,
     name: String,
@@ -17,13 +17,13 @@ pub(super) struct Progress {
 }
 
 impl Progress {
-    pub(super) fn new(bars: &MultiProgress, name: String) -> Self {
+    pub(in crate::cli) fn new(bars: &MultiProgress, name: String) -> Self {
         let style = ProgressStyle::with_template(BAR).unwrap_or_else(|_| ProgressStyle::default_bar());
         let bar = bars.add(ProgressBar::no_length().with_style(style.progress_chars("=> ")).with_prefix(name.clone()));
         Self { bar, name, began: Instant::now(), shown: String::new() }
     }
 
-    pub(super) fn show(&mut self, message: &str, pods: Option<(i64, i64)>) {
+    pub(in crate::cli) fn show(&mut self, message: &str, pods: Option<(i64, i64)>) {
         let message = output::plain(message);
         let count = pods.map(|(updated, total)| format!("{updated}/{total} ")).unwrap_or_default();
         let line = format!("{count}{message}");
@@ -39,7 +39,7 @@ impl Progress {
         self.shown = line;
     }
 
-    pub(super) fn last(&self) -> &str {
+    pub(in crate::cli) fn last(&self) -> &str {
         &self.shown
     }
 }

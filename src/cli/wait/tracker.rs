@@ -50,6 +50,7 @@ pub(super) struct Tracker {
     /// `None` is whichever is live once nothing is unapplied.
     generation: Option<i64>,
     must_be_verified: bool,
+    pub fails_fast: bool,
     change: Option<Change>,
 }
 
@@ -62,7 +63,7 @@ struct Change {
 
 impl Tracker {
     pub(super) fn new(generation: Option<i64>, must_be_verified: bool) -> Self {
-        Self { generation, must_be_verified, change: None }
+        Self { generation, must_be_verified, ..Self::default() }
     }
 
     pub(super) fn is_bound(&self) -> bool {
@@ -113,6 +114,11 @@ impl Tracker {
         }
         let decision = live.status.decision.as_ref().filter(|it| it.message == current.reason);
         let rule = decision.map_or(&current.rule, |decision| &decision.rule);
+        if self.fails_fast && current.needs_new_spec && blindness(live).is_none() {
+            let message = format!("It cannot succeed without a new spec: {} [{rule}]", current.reason);
+            let help = decision.and_then(|decision| decision.help.clone()).or(current.help.clone());
+            return State::Over(Ending { exit: Exit::Failed, message, help, rollout: Some(summary.into()) });
+        }
         State::Waiting {
             message: blindness(live).unwrap_or_else(|| format!("{} [{rule}]", current.reason)),
             pods: Some((current.updated_pods, current.total_pods)),

@@ -36,6 +36,12 @@ pub struct MemgraphClusterStatus {
     /// The switchover whose MAIN may have been demoted, and that the operator has yet to finish or undo.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub switchover: Option<Switchover>,
+    /// The answer to the last request of `rollbook switchover`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub switchover_request: Option<SwitchoverRequest>,
+    /// The step of a supervised cluster that waits for `rollbook approve`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub awaiting_approval: Option<AwaitingApproval>,
     /// The highest major and minor release that has served as MAIN. An older image is held.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub highest_main_release: Option<String>,
@@ -69,6 +75,44 @@ impl crate::lifecycle::WholeStatus for MemgraphClusterStatus {}
 pub struct Switchover {
     pub from: InstanceContainer,
     pub to: InstanceContainer,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct SwitchoverRequest {
+    /// A digest of the annotation `rollbook.io/switchover`.
+    pub id: String,
+    /// The pod that was the MAIN.
+    pub from: String,
+    /// The pod that has become the MAIN.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub to: Option<String>,
+    pub state: RequestState,
+    pub message: String,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+pub enum RequestState {
+    #[default]
+    Waiting,
+    Begun,
+    Moved,
+    Undone,
+    Lapsed,
+}
+
+impl RequestState {
+    pub fn is_end(self) -> bool {
+        !matches!(self, Self::Waiting | Self::Begun)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct AwaitingApproval {
+    /// What the annotation `rollbook.io/approve` has to name.
+    pub step: String,
+    pub message: String,
 }
 
 /// One run of a data instance. What was proved of it does not hold for the next.

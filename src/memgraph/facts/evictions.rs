@@ -40,6 +40,7 @@ impl Gatekeeper {
             health: member.health,
             lag: member.lag,
             node: member.node,
+            ruled_out: member.ruled_out,
         };
         let outdated_main =
             seen.listed_as("main").filter(|main| !seen.holds_main() && seen.is_current(main) == Some(false));

@@ -58,6 +58,7 @@ fn member(all: &Observation, seen: &Instance) -> Member<Instance> {
         lag: (&journal::about(&name, || lag::decide(&lag_facts(all, seen)))).into(),
         node: if seen.cordoned { Node::Cordoned } else { Node::Open },
         name,
+        ruled_out: all.is_ruled_out(seen).into(),
     };
     member.note = note(&member, group.refusal.as_deref());
     member

@@ -11,8 +11,8 @@ use crate::{
             heartbeat::{self, Sent},
             membership,
             parameters::{DEMOTION_WAIT, FENCE_LIMIT, REPLICA_HEARTBEAT, TRANSACTION_GRACE},
-            roll,
-            switchover::{self, Approval, Demoted, Drain, Roll, Setback, Successor, WriteFence},
+            request, roll,
+            switchover::{self, Approval, Demoted, Drain, Request, Roll, Setback, Successor, WriteFence},
             writes,
         },
         properties::WaitsFor,
@@ -29,7 +29,7 @@ fn main_name(seen: &Observation) -> String {
 }
 
 /// It names this MAIN under this spec, so that an earlier approval does not count.
-pub(super) fn token(seen: &Observation) -> String {
+pub(in crate::memgraph) fn token(seen: &Observation) -> String {
     let uid = seen.listed_as("main").and_then(|main| main.pod.as_ref()).map_or("", |pod| &pod.meta.uid);
     let hash = digest(format!("{uid} {}", seen.desired.generation));
     format!("{}-{}", main_name(seen), &hash[..8])
@@ -44,7 +44,7 @@ pub(in crate::memgraph) fn roll(roll: &roll::Decision<Instance>) -> Roll {
     }
 }
 
-/// `closed_gate` is what keeps a MAIN on a cordoned node from restarting.
+/// `closed_gate` is what would keep the MAIN from restarting, if a drain or a person wants it moved.
 pub(in crate::memgraph) fn switchover(
     seen: &Observation,
     membership: &membership::Outcome<Instance>,
@@ -71,6 +71,13 @@ pub(in crate::memgraph) fn switchover(
                 (Some(_), Some(_)) => Drain::Gated,
                 (Some(_), None) => Drain::Due,
             },
+            request: match (seen.requested_main(), &closed_gate) {
+                (None, _) if matches!(seen.request_stands(), request::Outcome::Begun) => Request::Begun,
+                (None, _) => Request::None,
+                (Some(_), Some(_)) => Request::Gated,
+                (Some(_), None) => Request::Due,
+            },
+            requested: seen.open_request().and_then(|order| order.to.clone()).unwrap_or_default(),
             gate: closed_gate.map(|verdict| verdict.message).unwrap_or_default(),
             waited: seen.waited_for_eviction.into(),
             paused: desired.paused.into(),

@@ -32,6 +32,7 @@ use super::{
         timers::{Container, Timers, container},
     },
     release::Release,
+    request::{Request, SWITCHOVER},
     snapshot::{MemberId, Observation, Refusal, Rights, Snapshot},
     step::Action,
     takeover::{evidence, refusal as not_adopted},
@@ -110,6 +111,8 @@ impl Database for Driver {
         (&stored.main, stored.main_seen, stored.fenced) == (&next.main, next.main_seen, next.fenced)
             && stored.coordinator_settings == next.coordinator_settings
             && (&stored.switchover, &stored.highest_main_release) == (&next.switchover, &next.highest_main_release)
+            && (&stored.switchover_request, &stored.awaiting_approval)
+                == (&next.switchover_request, &next.awaiting_approval)
             && stored.verified == next.verified
             && (&stored.external_access, &stored.optional_kinds) == (&next.external_access, &next.optional_kinds)
     }
@@ -240,6 +243,8 @@ impl Surroundings {
 async fn ask_database(pass: &Pass<'_>, cluster: &MemgraphCluster, all: &mut Observation, memory: &mut Memory) {
     let hurry = memory.is_in_a_hurry(cluster);
     read_secrets(pass, cluster, all, memory).await;
+    let annotation = cluster.metadata.annotations.as_ref().and_then(|all| all.get(SWITCHOVER));
+    all.request = annotation.map(|text| Request::read(text, jiff::Timestamp::now()));
     all.servers.coordinators_refuse = memory.coordinators_refuse;
     memory.pool.keep_only(&all.members);
     let Memory { pool, secrets, certificates, checks, releases, .. } = memory;

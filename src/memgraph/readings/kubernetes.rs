@@ -18,8 +18,8 @@ use crate::{
     rules::memgraph::cluster::{History, Set},
 };
 
-const SUPERVISED: &str = "rollbook.io/supervised";
-const APPROVE: &str = "rollbook.io/approve";
+pub(crate) const SUPERVISED: &str = "rollbook.io/supervised";
+pub(crate) const APPROVE: &str = "rollbook.io/approve";
 const ACCEPT_DOWNGRADE: &str = "rollbook.io/accept-downgrade";
 
 /// A change of a Secret starts no rollout. The condition `Converged` reports on it.
@@ -290,6 +290,7 @@ pub(crate) fn observation(cluster: &MemgraphCluster, children: &Children, manife
         fenced: status.is_some_and(|status| status.fenced) && !read_only_by_spec,
         succeeded: status.is_some_and(|status| status.shared.succeeded(desired.generation, Some(INPUTS))),
         switchover: status.and_then(|status| status.switchover.clone()),
+        answer: status.and_then(|status| status.switchover_request.clone()),
         highest_main: status.and_then(|status| Release::parse(status.highest_main_release.as_ref()?)),
         servers: Servers { flags_since: flags_since.collect(), ..servers },
         ..Observation::new(name.clone(), SETS.map(group), members.map(seen).collect(), desired)

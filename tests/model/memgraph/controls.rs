@@ -14,7 +14,7 @@ use super::{
 };
 use crate::model::explore::explore;
 
-fn assert_finds(scenario: Scenario, lie: Lie, harm: &str) {
+pub(super) fn assert_finds(scenario: Scenario, lie: Lie, harm: &str) {
     let story = explore(&mut Cluster::new(Scenario { lie, ..scenario })).unwrap_err();
     assert!(story.split("Broken: ").nth(1).is_some_and(|broken| broken.contains(harm)), "{story}");
 }

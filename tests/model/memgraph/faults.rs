@@ -69,6 +69,9 @@ pub(super) enum Edit {
     Approve,
     ApproveMove,
     AcceptDowngrade,
+    /// With the successor that it names.
+    RequestMove(Option<Id>),
+    RequestLapses,
     Cordon(Id),
     Drain(Id),
 }
@@ -193,6 +196,10 @@ impl World {
             Edit::Paused(paused) => self.paused = paused,
             Edit::Approve => self.approved = Some(Approval::Revision(self.data.wanted)),
             Edit::ApproveMove => self.approved = self.raft.main.map(Approval::Move),
+            Edit::RequestMove(to) => {
+                self.request = self.request.or(self.raft.main.map(|from| Asked { from, to, expired: false }));
+            }
+            Edit::RequestLapses => self.request.iter_mut().for_each(|request| request.expired = true),
             Edit::AcceptDowngrade => self.downgrade_accepted = true,
             Edit::Cordon(id) => self[id].pod.iter_mut().for_each(|pod| pod.host = Host::Cordoned),
             Edit::Drain(id) => self[id].pod.iter_mut().for_each(|pod| pod.host = Host::Drained),

@@ -9,6 +9,7 @@ mod faults;
 mod observe;
 mod operator;
 mod properties;
+mod requests;
 mod scenarios;
 mod setting;
 mod state;

@@ -9,10 +9,11 @@ use super::{
 use crate::{
     lifecycle::Phase,
     memgraph::{
-        api::{InstanceContainer, Switchover},
+        api::{InstanceContainer, Switchover, SwitchoverRequest},
         names,
         readings::leader::Answer,
         release,
+        request::{Order, Request},
         snapshot::{self, Desired, Instance, InstanceRow, Observation, READ_ONLY, Rights},
     },
     objects::{self, Eviction, Marks},
@@ -45,8 +46,10 @@ impl World {
         visible.operator.finishing = false;
         visible.transaction.take_if(|open| *open == Transaction::Spent || self.writes == Writes::Accepted);
         let lag_is_read = self.live_main().is_some() && self.ready_leader().is_some();
-        let probes =
-            scenario.fencing || scenario.switchover || self.raft.main.is_some_and(|main| !self.is_declared(main));
+        let probes = scenario.fencing
+            || scenario.switchover
+            || self.request.is_some()
+            || self.raft.main.is_some_and(|main| !self.is_declared(main));
         if !(lag_is_read && probes && self.writes == Writes::Accepted) {
             visible.writes = Writes::Untold;
         }
@@ -124,6 +127,7 @@ impl World {
             pod_uid: String::new(),
             restarts: recorded.replaced.into(),
         };
+        let pod = |id| names::pod(CLUSTER, member_id(id).set, member_id(id).ordinal);
         let groups = [group(&kubernetes.coordinators), group(&kubernetes.data)];
         let mut all = Observation {
             obstructed: self.operator.obstructed,
@@ -137,6 +141,16 @@ impl World {
                 .status
                 .switchover
                 .map(|[from, to]| Switchover { from: container(from), to: container(to) }),
+            request: self.request.map(|Asked { from, to, expired }| Request {
+                order: Order { from: pod(from), to: to.map(pod), ..Order::default() },
+                expired,
+                ..Request::default()
+            }),
+            answer: self.status.answer.zip(self.request).map(|(state, asked)| SwitchoverRequest {
+                state,
+                from: pod(asked.from),
+                ..SwitchoverRequest::default()
+            }),
             setback: (self.operator.setback != Setback::None).then(|| "it has failed".into()),
             waited_for_eviction: self.operator.patience == Patience::Spent,
             // Among the clients' commits, the operator's own would only add states.

@@ -9,10 +9,11 @@ use super::{
 use crate::{
     lifecycle::{Phase, Workloads},
     memgraph::{
-        api::InstanceContainer,
+        api::{InstanceContainer, RequestState},
         decide::{self, Decisions},
         names::SETS,
         readings::kubernetes::fit_pods,
+        request,
         snapshot::Observation,
         step::Action,
     },
@@ -82,6 +83,7 @@ pub(super) fn decide(world: &World, scenario: &Scenario) -> Decided {
             main_seen: world.status.main_seen,
             fenced: decide::fenced(&seen, &decisions),
             switchover: decide::switchover_record(&seen, &decisions).map(|it| [&it.from, &it.to].map(recorded)),
+            answer: request::answer(&seen, &decisions).map(|it| it.state).filter(|it| *it != RequestState::Waiting),
             upgraded: decide::highest_main(&seen, &decisions) == Some(tag(true)),
         },
         held: decisions.downgrade == Downgrade::Held,
@@ -110,11 +112,18 @@ pub(super) fn decide(world: &World, scenario: &Scenario) -> Decided {
     decided
 }
 
-/// A person copies the token from the message.
+/// A person approves the step that the status names.
 fn approved_token(world: &World, seen: &Observation, decisions: &Decisions) -> Option<String> {
     let Some(Approval::Move(main)) = world.approved else { return None };
     let start = format!("{}-", seen.pod_name(member_id(main)));
-    decisions.switchover.verdict.message.split(' ').find(|word| word.starts_with(&start)).map(String::from)
+    let quoted = decisions.switchover.verdict.message.split(' ').find(|word| word.starts_with(&start));
+    decisions
+        .awaiting_approval
+        .iter()
+        .map(|it| it.step.as_str())
+        .chain(quoted)
+        .find(|it| it.starts_with(&start))
+        .map(String::from)
 }
 
 impl Decided {
@@ -175,7 +184,12 @@ impl World {
         if self.unseated.is_some_and(|old| queued.call == Call::Delete(old)) {
             self.ghost.unprotected |= DATA.any(|id| self.is_replica(id) && !self[id].answers());
         }
+        self.ghost.request_spent |= matches!(queued.call, Call::Demote(_)) && self.moves_on_request();
         self.operator.yielded |= queued.call == Call::Yield;
+    }
+
+    pub(super) fn moves_on_request(&self) -> bool {
+        self.status.answer == Some(RequestState::Begun)
     }
 
     pub(super) fn needs_apply(&self) -> bool {

@@ -21,6 +21,7 @@ use super::{
 };
 use crate::{
     lifecycle::Phase,
+    memgraph::api::RequestState,
     model::{claim, explains, explore::Broken, has_own_tables},
     objects::Size,
 };
@@ -30,6 +31,11 @@ pub(super) fn may_send(world: &World, scenario: &Scenario, call: Call, to: Optio
     claim(!(world.paused && disrupts(world, call)), "a disruptive step is taken during a pause")?;
     match call {
         Call::Delete(id) if world.unseated == Some(id) => {
+            let stays = world.is_current(id) && world[id].pod.is_some_and(|pod| pod.host == Host::Open);
+            claim(
+                !(world.moves_on_request() || world.ghost.request_spent && stays),
+                "a pod is restarted for a request",
+            )?;
             let survives =
                 |other: Id| other != id && world[other].heard != Heard::Down && world[other].holds != Holds::TooLittle;
             claim(DATA.any(survives), "a demoted MAIN is deleted without a survivor")
@@ -49,6 +55,11 @@ pub(super) fn may_send(world: &World, scenario: &Scenario, call: Call, to: Optio
         }
         // One that is stopping, or has restarted, is behind the fence, or has every write refused by the replicas.
         Call::Seat(id) => {
+            let is_named = |asked: Asked| id == asked.from || asked.to.is_none_or(|to| to == id);
+            claim(
+                !world.moves_on_request() || world.request.is_some_and(is_named),
+                "another than the named one is promoted",
+            )?;
             let demoted = world.status.switchover.is_some_and(|[old, _]| !old.replaced && !world[old.id].terminating());
             claim(!demoted || world.unseated.is_none_or(|old| old == id), "a second MAIN is named beside the first")
         }
@@ -101,6 +112,10 @@ fn disrupts(world: &World, call: Call) -> bool {
 
 /// Why the MAIN's role may move, and whose approval that takes.
 fn may_move(world: &World, scenario: &Scenario, main: Id) -> Result<(), Broken> {
+    let requested = world.request.is_some_and(|asked| asked.from == main && !asked.expired);
+    if requested && !world.ghost.request_spent && ALL.all(|id| !world.is_declared(id) || world.is_current(id)) {
+        return Ok(());
+    }
     let rolls = scenario.switchover && !world.is_current(main);
     let drains = scenario.moves_main(world) && world[main].pod.is_some_and(|pod| pod.host != Host::Open);
     claim(rolls || drains || !world.is_declared(main), "the MAIN is moved unasked")?;
@@ -322,6 +337,15 @@ pub(super) fn may_rest(world: &World, scenario: &Scenario, decided: &Decided) ->
             explains(&decided.drain, &reasons),
             &format!("a drain never ends; the reasons that would justify it are {reasons:?}"),
         )?;
+    }
+    if let Some(asked) = world.request.filter(|_| world.ready_leader().is_some() && world.raft.main.is_some()) {
+        let cordoned = DATA.any(|id| world[id].pod.is_some_and(|pod| pod.host != Host::Open));
+        let lags = scenario.laggard.is_some() && scenario.laggard == asked.to;
+        let may_wait =
+            !asked.expired && (cordoned || lags || !scenario.login || !reasons_to_park(world, scenario).is_empty());
+        let may_fail = world.ghost.undisturbed.is_none() || scenario.transactions;
+        claim(world.status.answer.map_or(may_wait, RequestState::is_end), "a request is never answered")?;
+        claim(world.status.answer != Some(RequestState::Undone) || may_fail, "an undisturbed request is undone")?;
     }
     let succeeded = world.status.phase == Some(Phase::Succeeded);
     let Err(unfinished) = is_finished(world) else {

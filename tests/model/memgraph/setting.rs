@@ -105,6 +105,7 @@ impl Scenario {
             observed: true,
             paused: false,
             approved: None,
+            request: None,
             downgrade_accepted: false,
             deletes_refused: false,
             budget: 0,

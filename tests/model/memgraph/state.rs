@@ -9,7 +9,7 @@ use std::{
 
 use super::calls::{Call, Queued};
 use crate::{
-    memgraph::snapshot::MemberId,
+    memgraph::{api::RequestState, snapshot::MemberId},
     model::{pass::Failing, phase},
     objects::Size,
     rules::memgraph::{cluster::Set, membership::Mainless},
@@ -81,6 +81,7 @@ pub(super) struct World {
     pub observed: bool,
     pub paused: bool,
     pub approved: Option<Approval>,
+    pub request: Option<Asked>,
     pub downgrade_accepted: bool,
     /// An admission policy refuses to delete pods.
     pub deletes_refused: bool,
@@ -105,6 +106,14 @@ pub(super) enum Approval {
     Revision(Template),
     /// The token that the status gives while this pod is the MAIN.
     Move(Id),
+}
+
+/// A person's request to move the MAIN. A world has one at most.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Asked {
+    pub from: Id,
+    pub to: Option<Id>,
+    pub expired: bool,
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -329,6 +338,8 @@ pub(super) struct Status {
     pub fenced: bool,
     /// The old MAIN and its successor.
     pub switchover: Option<[Recorded; 2]>,
+    /// The answer to the request, once it is more than that it waits.
+    pub answer: Option<RequestState>,
     /// The highest release that has served is that of `Template::Upgraded`.
     pub upgraded: bool,
 }
@@ -420,6 +431,8 @@ pub(super) struct Ghost {
     pub upgrade_served: bool,
     /// It went down, or was on its way out, before the status could say so.
     pub upgrade_missed: bool,
+    /// The MAIN has been demoted for the request.
+    pub request_spent: bool,
 }
 
 impl std::ops::Index<Id> for World {
