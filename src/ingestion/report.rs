@@ -23,6 +23,7 @@ pub(super) fn plan(snapshot: &Snapshot, record: Record, verdict: Verdict) -> Pla
     let (workloads, has_failed) = (verdict.properties.workloads, verdict.outcome == "fail");
     let refusal = snapshot.obstacles().find(|it| matches!(it, Obstacle::LoginRefused(_)));
     Plan {
+        restarts: Vec::new(),
         apply: Vec::new(),
         steps: Vec::new(),
         verdicts: Vec::new(),
