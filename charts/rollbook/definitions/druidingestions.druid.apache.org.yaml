@@ -173,10 +173,18 @@ spec:
                     type: string
                   outcome:
                     type: string
+                  ownRule:
+                    description: The reason is one that the team has declared, and not one of rollbook's.
+                    type: boolean
                   reason:
                     nullable: true
                     type: string
                   rule:
+                    type: string
+                  until:
+                    description: When the wait may end, if only time has to pass.
+                    format: date-time
+                    nullable: true
                     type: string
                 required:
                 - message
@@ -320,6 +328,9 @@ spec:
                     description: A digest of every container's image at the last success.
                     nullable: true
                     type: string
+                  needsNewSpec:
+                    description: The rollout is in progress, and waits for something that only a new spec or an override by hand can end.
+                    type: boolean
                   observedBuildRevisions:
                     description: The distinct builds that the pods report, sorted.
                     items:
@@ -574,6 +585,9 @@ spec:
                 - origin
                 type: object
                 x-kubernetes-map-type: atomic
+              restarting:
+                description: The rollout has begun to restart pods, and has not succeeded. It is kept only if a team's rule counts such clusters.
+                type: boolean
               rules:
                 description: The retention rules that Druid was last seen to hold as the spec has them.
                 items:
@@ -619,10 +633,18 @@ spec:
                           type: string
                         outcome:
                           type: string
+                        ownRule:
+                          description: The reason is one that the team has declared, and not one of rollbook's.
+                          type: boolean
                         reason:
                           nullable: true
                           type: string
                         rule:
+                          type: string
+                        until:
+                          description: When the wait may end, if only time has to pass.
+                          format: date-time
+                          nullable: true
                           type: string
                       required:
                       - message
