@@ -130,10 +130,11 @@ outcomes:
     reasons:
       BatchFull:
         doc: The pod goes in a later batch.
+        help: Keep waiting. If it lasts, check the pods of the current batch.
         because: [{batch: full}, {batch: has_room}]
       PodNotReady:
         doc: The pod is not ready, but Druid may still use it.
-        help: It goes once it is ready again, or once it counts as stuck.
+        help: Keep waiting. The pod goes once it is ready again, or once it counts as stuck.
         properties: {waits_for: kubernetes}
         because: [{pod: faltering}, {pod: idle, purpose: standby}]
       PeerDown:
@@ -151,10 +152,8 @@ outcomes:
         properties: {waits_for: nothing}
         because: [{purpose: standby, server: worker}, {purpose: standby, server: query, leaves: by_selector}]
       DruidStateUnknown:
-        doc: Druid has not given an answer that is new and whole enough.
-        help: >-
-          A coordinator runs once every druid.coordinator.period, and a new one only after its startDelay. If it
-          lasts longer, check spec.auth, spec.tls and pauseCoordination.
+        doc: Druid's answer is missing, too old or incomplete.
+        help: Keep waiting for the coordinator's next run. It runs once every druid.coordinator.period, and a new coordinator first waits for its startDelay. If it lasts longer, check spec.auth, spec.tls and pauseCoordination.
         because:
           - {server: historical, load: unknown}
           - {server: historical, view: unknown}
@@ -174,6 +173,7 @@ outcomes:
         because: {server: historical, view: missing}
       OtherTierLeaving:
         doc: Historicals of another group are being emptied.
+        help: Keep waiting. If it lasts, check that the historicals that stay have room for that group's segments.
         because: {server: historical, other_tier: leaving}
       Decommissioning:
         doc: The coordinator is moving the historical's segments away.
@@ -183,13 +183,15 @@ outcomes:
         because: {server: historical, purpose: removal, holds: segments}
       TasksRunning:
         doc: A disabled worker still runs tasks.
-        help: It goes when they have ended, or when spec.middleManagerDrainStrategy.drainTimeout has passed.
+        help: Keep waiting. The worker goes when its tasks have ended, or when spec.middleManagerDrainStrategy.drainTimeout has passed.
         because: {server: worker, drain: begun, tasks: ending}
       LeavingService:
         doc: Clients are learning that the pod has left its Services.
+        help: Keep waiting. The wait ends by itself after the time in the message.
         because: {server: query, drain: begun}
       FollowersFirst:
         doc: The leader goes after its followers, so that the lead changes hands only once.
+        help: Keep waiting. If it lasts, see what the followers wait for with `rollbook status`.
         because: {server: master, role: leader, followers_due: yes}
   hold:
     doc: The pod stays until a person acts. The progress deadline does not run.

@@ -139,6 +139,7 @@ outcomes:
         because: {spec: valid, extra_config: unreadable}
       WorkloadsUpdating:
         doc: A workload is being created, adopted, scaled or relabelled.
+        help: Keep waiting. If it lasts, read the resource's events for a write that Kubernetes refuses.
         because:
           - {<<: &readable {spec: valid, extra_config: readable}, unadopted: {min: 1}}
           - {<<: *readable, upkeep: pending}
@@ -162,6 +163,7 @@ outcomes:
         because: {<<: *current, failing: 0, unready: {min: 1}}
       RemovingGroups:
         doc: A group or a pod that left the spec still runs.
+        help: Keep waiting. If it lasts, run `rollbook status`, and read the events of what the message names.
         properties: {waits_for: pods}
         because: {<<: &ready {<<: *current, failing: 0, unready: 0}, leftovers: yes, paused: no}
       VolumesGrowing:
@@ -180,7 +182,7 @@ outcomes:
     reasons:
       Paused:
         doc: The rollout is paused.
-        help: Remove the annotation rollbook.io/paused.
+        help: Run `rollbook resume`, or remove the annotation rollbook.io/paused.
         because:
           - {<<: *compared, paused: yes, next: found}
           - {<<: *compared, paused: yes, missing: {min: 1}}
@@ -196,7 +198,7 @@ outcomes:
           - {<<: *current, surplus: yes}
           - {<<: *current, inherited: yes}
       AwaitingManualRestart:
-        doc: An OnDelete strategy or a partition leaves outdated pods to a person.
+        doc: Some pods are outdated, and an OnDelete strategy or a partition says that a person restarts them.
         help: Delete those pods, or change updateStrategy.
         because:
           - {<<: &manual {<<: *compared, others_moving: {min: 1}, others_manual: {min: 1}, others_stalled: 0}, next: found}

@@ -59,8 +59,8 @@ outcomes:
     postpones: [replace, remove, release]
     reasons:
       ClosingEvictions:
-        doc: Pods are losing their marks, so that no eviction takes a second one.
-        help: If it lasts, check that the operator may patch pods.
+        doc: The operator is removing the marks that allow evictions, so that no eviction takes a second pod down.
+        help: Keep waiting. If it lasts, check that the operator may patch pods.
         because:
           - {next.gate: open, marked: {min: 1}, next.mark: [none, fit]}
           - {next.gate: open, marked: {min: 1}, next.errand: [restart, removal]}
@@ -74,7 +74,7 @@ outcomes:
     reasons:
       Paused:
         doc: The rollout is paused.
-        help: Remove the annotation rollbook.io/paused.
+        help: Run `rollbook resume`, or remove the annotation rollbook.io/paused.
         because: {next.errand: paused}
 
 invariants:

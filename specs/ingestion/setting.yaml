@@ -51,8 +51,8 @@ outcomes:
     properties: {waits_for: database}
     reasons:
       AwaitingPayload:
-        doc: The task or supervisor comes first.
-        help: Keep waiting.
+        doc: Druid has to take the task or supervisor before it gets this setting.
+        help: Keep waiting. If it lasts, see what the task or supervisor waits for with `rollbook status`.
         because: {work: unsettled}
       DruidUnavailable:
         doc: No leading coordinator has answered, or it refuses the login.

@@ -131,8 +131,8 @@ outcomes:
         help: If this lasts, check the Druid's overlords, and that the operator can reach them.
         because: [{druid: unavailable}, {attempt: unknown}, {former: unknown}]
       CallUnanswered:
-        doc: An earlier call may still take effect.
-        help: Keep waiting. Nothing more is sent until that call is too old to land.
+        doc: An earlier call to Druid got no answer, and may still take effect.
+        help: Keep waiting. The operator sends nothing more until that call is too old to take effect.
         because: {doubt: yes}
       TaskRunning:
         doc: The task has not ended.
@@ -143,7 +143,7 @@ outcomes:
         help: If this lasts, check the stream's address and topic, and that a worker has a free slot.
         because: {kind: supervisor, record: same, state: [starting, succeeded, assumed, unknown]}
       SupervisorMissing:
-        doc: Druid does not list the supervisor, which is also so while somebody suspends or updates it.
+        doc: Druid does not list the supervisor. That also happens while somebody suspends or updates it.
         help: Keep waiting.
         because: {druid: vanishing}
   hold:
@@ -153,7 +153,7 @@ outcomes:
     reasons:
       Paused:
         doc: The resource is paused.
-        help: Remove the annotation rollbook.io/paused.
+        help: Run `rollbook resume`, or remove the annotation rollbook.io/paused.
         because: {paused: yes}
       Suspended:
         doc: A task is not submitted while the spec says suspend.
@@ -165,14 +165,14 @@ outcomes:
         because: {kind: task, record: none, origin: [unseen, handled], accepted: no}
       ResultUnknown:
         doc: The Go operator submitted the task, and Druid has forgotten it.
-        help: If it has loaded its data, annotate rollbook.io/task-done=true. To run it again, change spec.forceRedeployToken.
+        help: If it has loaded its data, annotate rollbook.io/task-done=true. To run it again, use `rollbook restart --again`, or change spec.forceRedeployToken.
         because: {kind: task, record: same, author: other, druid: none}
       SubmissionUnconfirmed:
         doc: The task was sent so long ago that Druid may have run and forgotten it.
-        help: Look at the datasource. To run the task, change spec.forceRedeployToken.
+        help: Look at the datasource. To run the task, use `rollbook restart --again`, or change spec.forceRedeployToken.
         because: {kind: task, attempt: stale}
       SupervisorExists:
-        doc: Druid has a supervisor of this id that the resource is not known to have submitted.
+        doc: Druid already has a supervisor with this id, and nothing shows that this resource submitted it.
         help: To replace its spec, annotate rollbook.io/accept-takeover=true. It restarts once and keeps its offsets.
         because: {kind: supervisor, record: [none, superseded], druid: [outdated, unstamped], accepted: no}
       SupervisorGone:
@@ -205,11 +205,11 @@ outcomes:
         because: {rival: yes}
       TaskFailed:
         doc: The task has failed.
-        help: Read the task's log in Druid. To run it again, edit the payload or change spec.forceRedeployToken.
+        help: Read the task's log in Druid. To run it again, use `rollbook restart --again`, edit the payload, or change spec.forceRedeployToken.
         because: {kind: task, state: failed}
       TaskLost:
         doc: Druid forgot the task before the operator saw it end.
-        help: Set druid.indexer.storage.type=metadata. To run the task again, change spec.forceRedeployToken.
+        help: Set druid.indexer.storage.type=metadata. To run the task again, use `rollbook restart --again`, or change spec.forceRedeployToken.
         because: {kind: task, record: same, author: rollbook, druid: none}
       TaskIdTaken:
         doc: The payload has an id that an earlier task has used.

@@ -96,8 +96,8 @@ outcomes:
         help: Keep waiting. `rollbook status` names the pod and the rule that the rollout waits for.
         because: {<<: &sound {inputs: read, changes: {not: failing}}, workloads: rolling}
       Held:
-        doc: The rollout is paused or waits for an approval. The progress deadline does not run.
-        help: Remove the pause or give the approval. `rollbook status` says which it is.
+        doc: The rollout is paused, or waits for a person or for a team's own rule. The progress deadline does not run.
+        help: "`rollbook status` says what holds it. End a pause with `rollbook resume`, and give an approval with `rollbook approve`."
         because: {<<: *sound, workloads: held}
       InputsUnreadable:
         doc: Something that the spec refers to cannot be read.
@@ -118,7 +118,7 @@ outcomes:
         help: Keep waiting. If it lasts, check that the operator can reach the pods that the message names.
         because: {<<: *sound, workloads: complete, verification: pending}
       AwaitingExpectation:
-        doc: The tables insist on expectedBuildRevision for this rollout.
+        doc: The operator's rules require expectedBuildRevision for this rollout.
         help: Set spec.expectedBuildRevision to the revision or version in the image.
         properties: {needs_new_spec: yes}
         because: {verification: expectation_missing}
@@ -130,7 +130,7 @@ outcomes:
         help: Go on with the pipeline.
         because: {verification: verified}
       BuildsAgree:
-        doc: Every pod is updated, and the pods of each image report one build. Not all had an expectation.
+        doc: Every pod is updated, and the pods of each image report one build. Some pods had no expected build to compare with.
         help: Go on with the pipeline. Set expectedBuildRevision to have the build verified as well.
         because: {verification: agreed}
       WorkloadsReady:
@@ -179,7 +179,7 @@ outcomes:
           spec.forceRedeployToken to have the pods replaced.
         because: {spec: valid, drift: found, workloads: complete, changes: applied, reading: live}
       ExpectationMissing:
-        doc: The tables insist on expectedBuildRevision for this rollout.
+        doc: The operator's rules require expectedBuildRevision for this rollout.
         help: Set spec.expectedBuildRevision to the revision or version in the image, and apply again.
         because: {spec: valid, verification: expectation_missing}
       IngestionFailed:

@@ -44,15 +44,16 @@ outcomes:
     postpones: [settled, mark, unmark]
     reasons:
       RightMissing:
-        doc: The budgets count Ready pods, so a second eviction may come before a replica has caught up.
+        doc: The operator may not label pods, so the disruption budgets only count Ready pods. A second eviction may come before a replica has caught up.
         help: Upgrade the chart, or grant the operator the right to patch pods.
         because: {labels: forbidden}
       StepInProgress:
         doc: The operator itself is about to restart a pod, or to move the MAIN or a member.
+        help: Keep waiting. Evictions can go on after that step. `rollbook status` names it.
         because: {busy: yes}
       GateClosed:
-        doc: A restart would have to wait too.
-        help: Mend what the message names. A pod that is not ready can be evicted at any time.
+        doc: An eviction is not safe now, for the same reason that a restart would have to wait.
+        help: Fix what the message names. A pod that is not ready can be evicted at any time.
         because: {gates: [lag_unconfirmed, unconfirmed, closed]}
   mark:
     doc: Label the pods as fit.

@@ -60,7 +60,7 @@ outcomes:
     reasons:
       Paused:
         doc: The resource is paused, and a new login would shut clients out.
-        help: Remove the annotation rollbook.io/paused to go on.
+        help: Run `rollbook resume`, or remove the annotation rollbook.io/paused.
         because: {paused: yes, next.login: [previous, open]}
   set:
     doc: Keep both logins, then create the user or set its password.

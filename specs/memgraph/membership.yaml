@@ -129,19 +129,19 @@ outcomes:
         help: Check the coordinators' logs, the licence, the TLS certificate, and that the operator can reach port 7687.
         because: [{view: refusing}, {view: unreachable, coordinators_unready: 0}]
       NoCoordinatorLeader:
-        doc: No one leader of a formed cluster answers.
+        doc: No coordinator answers as the one leader of a formed cluster.
         help: Raft needs a majority of the coordinators with their volumes. Bring them back; if most have lost their volumes, see Recovery in the Memgraph guide.
         because: [{view: disputed}, {view: leaderless, coordinators_unready: 0}]
       NoMainElected:
         doc: The leader lists no MAIN.
-        help: The coordinators choose one by its data. They need a replica that is up.
+        help: Make sure that a replica is up. The coordinators then promote the one with the most data.
         because:
           - {<<: *listed, mains: 0, history: new}
           - {<<: *listed, mains: 0, unready_heirs: 0}
           - {<<: *listed, mains: 0, still_registered: {min: 1}}
           - {<<: *led, next.wanted: retiring, serving_mains: 0}
       MemberNotUp:
-        doc: The leader does not reach a member for certain, or reports no role for it.
+        doc: The leader cannot confirm that it reaches a member, or reports no role for it.
         help: If it lasts, check that pod's log and network, or delete the pod.
         because:
           - {<<: &retiring {<<: *led, next.wanted: retiring, serving_mains: {min: 1}, others_down: 0}, coordinators_not_up: {min: 1}}
@@ -158,10 +158,12 @@ outcomes:
         help: Move the MAIN yourself with DEMOTE INSTANCE and SET INSTANCE TO MAIN.
         because: {<<: *retiring, coordinators_not_up: 0, next.role: [replica, main], retiring_mains: {min: 1}, lag_report: unsupported}
       LeadershipTransferInProgress:
-        doc: A leader was asked to yield a moment ago.
+        doc: The leading coordinator was asked a moment ago to give up the lead.
+        help: Keep waiting. If it comes back again and again, read the coordinators' logs.
         because: {<<: *retiring, next.role: [main, leader, unknown], coordinators_not_up: 0, yielded: recently}
       RetirementInProgress:
-        doc: A retired pod is stopping.
+        doc: A pod that a scale-down removes is stopping.
+        help: Keep waiting. If it lasts, check that pod's node and finalizers.
         because: {<<: *led, next.wanted: leaving}
       RepairInProgress:
         doc: A half-added or leftover member has to be mended before the others.
@@ -179,7 +181,7 @@ outcomes:
     reasons:
       Paused:
         doc: The resource is paused.
-        help: Remove the annotation rollbook.io/paused to go on.
+        help: Run `rollbook resume`, or remove the annotation rollbook.io/paused.
         because: {held: paused, next.wanted: retiring}
       DowngradeHeld:
         doc: The spec also asks for a downgrade that nobody has accepted.

@@ -83,7 +83,8 @@ outcomes:
         help: If it lasts, look at its finalizers.
         because: {next.live: terminating}
       MainMoving:
-        doc: A slow request must not keep writes stopped for longer.
+        doc: The MAIN is restarting or moving. The object waits, so that a slow request cannot keep writes stopped for longer.
+        help: Keep waiting. The operator goes on with the object once writes are allowed again.
         because: [{moving_main: yes, next.live: absent}, {moving_main: yes, next: found, paused: no}]
       CrdMissing:
         doc: The object's CRD is not installed. The rollout succeeds without the object.
@@ -97,6 +98,7 @@ outcomes:
         properties: {workloads: complete}
       ObjectInUse:
         doc: Clients or pods may still need the object as it is.
+        help: Keep waiting. The object changes once no member is registered under its address and no pod mounts it. If it lasts, run `rollbook status`.
         because: {next.in_use: yes}
         properties: {workloads: complete}
   hold:
@@ -105,7 +107,7 @@ outcomes:
     reasons:
       Paused:
         doc: The resource is paused.
-        help: Remove the annotation rollbook.io/paused to go on.
+        help: Run `rollbook resume`, or remove the annotation rollbook.io/paused.
         because: {paused: yes, next.live: different, next.owner: [resource, orphan], next.obstacle: none, next.in_use: no}
   create:
     doc: Create the object, if its name is free.

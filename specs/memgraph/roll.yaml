@@ -116,14 +116,14 @@ outcomes:
           - {data_in_doubt: {min: 1}, data_working: 0}
           - {coordinators_in_doubt: {min: 1}, coordinators_working: 0}
       MembershipInProgress:
-        doc: A scale or a repair comes before the roll.
+        doc: Members are being added, removed or repaired. The roll comes after that.
         properties: {waits_for: membership}
-        help: The Converged condition says what it is doing.
+        help: Keep waiting. The condition Converged says what the operator is doing.
         because:
           - {templates: settled, membership: disrupting}
           - {templates: settled, membership: [waiting, repairing], view: [established, fresh]}
       NoCoordinatorLeader:
-        doc: No Raft leader is believed, so roles and health are unknown.
+        doc: No coordinator is confirmed as the Raft leader, so roles and health are unknown.
         help: If it lasts, check the coordinators' logs, the licence, and that the operator can reach port 7687.
         because: {templates: settled, view: {not: established}}
       NoMainElected:
@@ -133,7 +133,7 @@ outcomes:
           - {<<: &led {templates: settled, view: [established, fresh], others_down: 0, membership: settled}, serving_mains: 0}
           - {<<: *led, next.role: main, next.health: {not: up}}
       MemberNotUp:
-        doc: The leader does not reach a member for certain, or reports no role for it.
+        doc: The leader cannot confirm that it reaches a member, or reports no role for it.
         help: If it lasts, check that pod's log and network, or delete the pod.
         because:
           - {<<: *led, next.role: unknown}
@@ -167,6 +167,7 @@ outcomes:
           - {<<: *main, login: refused, fencing: yes}
       WaitingForFence:
         doc: Read-only mode is set and has not reached the MAIN yet.
+        help: Keep waiting. If it lasts, the operator allows writes again and retries later. Then check that the coordinators reach the MAIN.
         properties: {waits_for: fence}
         because: {<<: *main, survivors: {min: 1}, fencing: yes, read_only: set, main_writes: accepted, login: {not: refused}}
       FenceUnavailable:
@@ -187,11 +188,11 @@ outcomes:
     reasons:
       Paused:
         doc: The resource is paused.
-        help: Remove the annotation rollbook.io/paused to go on.
+        help: Run `rollbook resume`, or remove the annotation rollbook.io/paused.
         because: {paused: yes, next: found}
       AwaitingApproval:
         doc: The roll is supervised and has reached the MAIN.
-        help: Set the annotation rollbook.io/approve to the revision in the message.
+        help: Run `rollbook approve`, or set the annotation rollbook.io/approve to the revision in the message.
         because: {<<: *led, next.role: main, approval: missing, paused: no}
       DowngradeHeld:
         doc: The wanted release cannot read the files of one that has served as MAIN. It would start with old data or none.

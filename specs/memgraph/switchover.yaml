@@ -103,16 +103,16 @@ outcomes:
     postpones: [fence, demote, promote, restore, end_transactions, restart_old]
     reasons:
       GateClosed:
-        doc: The MAIN's node is cordoned or a person wants it moved, and a restart of the MAIN would have to wait too.
-        help: Mend what the message names. The move then goes on.
+        doc: The MAIN has to move, because its node is cordoned or a person has asked. That is not safe now, for the same reason that its restart would have to wait.
+        help: Fix what the message names. The move then goes on.
         because: [{drain: gated, paused: no}, {drain: due, roll: [busy, restarts_main]}, {request: gated, paused: no}]
       RollInProgress:
-        doc: A person wants the MAIN moved during a roll. That could put a new release in charge ahead of its approval.
-        help: Finish or revert the roll, and ask again.
+        doc: A person wants the MAIN moved during a roll. That could make a new release the MAIN before it is approved.
+        help: Finish or revert the roll, and run `rollbook switchover` again.
         because: {request: [gated, due], not_updated: {min: 1}, paused: no}
       SuccessorUnfit:
         doc: The instance that a person has named cannot take over, or every one that could is on a cordoned node.
-        help: Repair or uncordon it, or name another.
+        help: Repair that instance or uncordon its node. Or name another with `rollbook switchover --to`.
         because: [{request: due, paused: no, next.ruled_out: yes}, {request: due, paused: no, next.node: cordoned}]
       WaitingForEviction:
         doc: Every replica that could take over is on a cordoned node too.
@@ -136,10 +136,12 @@ outcomes:
         because: [{write_fence: unknown}, {login: unknown}, {write_fence: [up, down], main_writes: unknown}]
       WaitingForFence:
         doc: Read-only mode has not reached the MAIN yet, or a transaction from before it is still open.
+        help: Keep waiting. The operator ends open transactions itself. If it lasts, the operator allows writes again and reports that the attempt failed.
         properties: {waits_for: fence}
         because: {write_fence: up, main_writes: accepted, setback: none, login: accepted, next: found}
       WaitingForDemotion:
         doc: It is not known yet whether the old MAIN has become a replica.
+        help: Keep waiting. If it lasts, check the old MAIN's pod, and that the coordinators have a leader.
         properties: {waits_for: fence}
         because:
           - {recorded: yes, view: {not: established}}
@@ -147,7 +149,7 @@ outcomes:
           - {recorded: yes, mains: 0, write_fence: unknown}
       NoMainElected:
         doc: The switchover cannot be finished or undone, so the coordinators choose a MAIN by its data.
-        help: They need a replica that is up.
+        help: Make sure that a replica is up, so that the coordinators can promote it.
         because:
           - {recorded: yes, mains: 0, demoted: silent, overdue: yes}
           - {recorded: yes, mains: 0, demoted: gone, successor: changed}
@@ -159,11 +161,11 @@ outcomes:
     reasons:
       Paused:
         doc: The resource is paused, and the MAIN's node is cordoned or a person wants it moved.
-        help: Remove the annotation rollbook.io/paused to let the move go on.
+        help: Run `rollbook resume`, or remove the annotation rollbook.io/paused.
         because: [{paused: yes, drain: [gated, due]}, {paused: yes, request: [gated, due]}]
       AwaitingApproval:
         doc: The cluster is supervised, and a scale-down or a drain has reached the MAIN.
-        help: Set the annotation rollbook.io/approve to the value in the message.
+        help: Run `rollbook approve`, or set the annotation rollbook.io/approve to the value in the message.
         because: {approval: missing}
   fence:
     doc: Stop writes.

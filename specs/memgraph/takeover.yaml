@@ -70,7 +70,7 @@ outcomes:
     reasons:
       Paused:
         doc: The resource is paused.
-        help: Remove the annotation rollbook.io/paused.
+        help: Run `rollbook resume`, or remove the annotation rollbook.io/paused.
         because: {paused: yes}
       TakeoverDiffers:
         doc: What runs differs from the spec in a way that would restart a pod or delete something.
@@ -91,7 +91,7 @@ outcomes:
         help: If it lasts, check the controller manager of Kubernetes.
         because: {stale: {min: 1}}
       CoordinatorIdsUnknown:
-        doc: A coordinator that started under another id than Raft has stored would not rejoin.
+        doc: The coordinators' ids cannot be read yet. A coordinator that restarted with another id than Raft has stored would not rejoin.
         help: Have the Go operator bring the coordinators to a leader. The operator must reach port 7687 on their pods, and trust their certificate.
         because: {ids: [unconfirmed, unknown]}
   keep:

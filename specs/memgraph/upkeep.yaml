@@ -49,9 +49,11 @@ outcomes:
     reasons:
       SettingsPending:
         doc: The coordinator settings cannot be read.
+        help: Keep waiting. If it lasts, check that the coordinators have a leader, and read its log.
         because: {settings: {not: match}, claims_infeasible: no}
       VolumeExpansionInProgress:
         doc: A claim is growing.
+        help: Keep waiting. If it lasts, read the claim's events.
         because: {claims_growing: yes, claims_infeasible: no}
       VolumeExpansionFailed:
         doc: The storage driver cannot grow a claim.
@@ -63,7 +65,8 @@ outcomes:
         help: If it lasts, read the claim's events.
         because: {claims_unbound: yes, claims_infeasible: no}
       WritesFenced:
-        doc: Writes stay stopped until the MAIN has gone.
+        doc: Writes are stopped while the MAIN restarts or moves.
+        help: Keep waiting. The operator allows writes again by itself. If it lasts, check that the operator runs and that the coordinators have a leader.
         because:
           - {fence_ours: yes, read_only: {not: unset}}
           - {fence_ours: yes, fence_in_flight: yes}

@@ -44,7 +44,7 @@ outcomes:
         because: {go_operator: returned}
       Paused:
         doc: The resource was paused before its takeover.
-        help: Remove the annotation rollbook.io/paused.
+        help: Run `rollbook resume`, or remove the annotation rollbook.io/paused.
         because: {go_operator: [earlier, returned], paused: yes, trial: not_begun}
 
 invariants:

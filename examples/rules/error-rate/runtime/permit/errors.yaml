@@ -7,7 +7,7 @@ facts:
       query: cluster:query_errors:ratio5m{namespace="$namespace", cluster="$name"}
       thresholds: {high: 0.01}
 reasons:
-  ErrorRateHigh: {outcome: wait, because: {errors: [high, unknown]}}
+  ErrorRateHigh: {outcome: wait, because: {errors: [high, unknown]}, help: "Find the cause of the errors. If the rate is unknown, check Prometheus and the query."}
 rows:
   - id: errors-up
     when: {errors: [high, unknown], target: serving}

@@ -3,7 +3,7 @@ adds_to: start
 facts:
   soak: {soak: 10m}
 reasons:
-  Soaking: {outcome: wait, because: {soak: running}}
+  Soaking: {outcome: wait, because: {soak: running}, help: "Keep waiting. If it lasts, look for a pod that keeps restarting."}
 rows:
   - id: soaking
     when: {soak: running, target: serving}
