@@ -1,6 +1,7 @@
 //! The clusters of the benchmark, and a fleet of idle ones.
 
 use std::{
+    ops::Range,
     pin::pin,
     time::{Duration, Instant},
 };
@@ -9,76 +10,20 @@ use anyhow::{Context, Result};
 use futures::{StreamExt, TryStreamExt, stream};
 use kube::{
     Api,
-    api::{ApiResource, DynamicObject, GroupVersionKind, Patch, PatchParams},
+    api::{DynamicObject, Patch, PatchParams},
     runtime::{WatchStreamExt, watcher},
 };
 use rollbook_sandbox::{Namespace, Reply, Sandbox};
 use serde_json::{Value, json};
 
-use crate::progress;
+use crate::{
+    progress,
+    specs::{Database, Spec},
+};
 
-const PER_NAMESPACE: usize = 10;
 /// Enough to keep the control plane busy, and too few for its requests to time out.
 const CREATED_AT_ONCE: usize = 60;
-const PATIENCE: Duration = Duration::from_secs(600);
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Database {
-    Druid,
-    Memgraph,
-}
-
-impl Database {
-    pub const ALL: [Self; 2] = [Self::Memgraph, Self::Druid];
-
-    fn resource(self) -> ApiResource {
-        let (group, kind) = match self {
-            Self::Druid => ("druid.apache.org", "Druid"),
-            Self::Memgraph => ("memgraph.com", "MemgraphCluster"),
-        };
-        ApiResource::from_gvk(&GroupVersionKind::gvk(group, "v1alpha1", kind))
-    }
-
-    /// The least that the API accepts and whose build can be verified.
-    fn smallest(self) -> Value {
-        match self {
-            Self::Druid => druid(0, &["broker"]),
-            Self::Memgraph => memgraph(0, 1),
-        }
-    }
-
-    /// Enough pods for every kind of gate. Each `release` has another image.
-    pub fn with_gates(self, release: u32) -> Value {
-        match self {
-            Self::Druid => druid(release, &["historical", "broker", "coordinator"]),
-            Self::Memgraph => memgraph(release, 2),
-        }
-    }
-}
-
-fn memgraph(release: u32, instances: u32) -> Value {
-    let tag = format!("3.13.{release}");
-    json!({ "dataInstances": instances, "image": { "tag": tag }, "expectedBuildRevision": tag, "readinessProbe": { "periodSeconds": 1 } })
-}
-
-fn druid(release: u32, node_types: &[&str]) -> Value {
-    let tag = format!("37.0.{release}");
-    // The default probes would wait up to three minutes.
-    let probe = json!({ "httpGet": { "path": "/status/health" }, "periodSeconds": 1, "failureThreshold": 600 });
-    let group = |node_type: &&str| {
-        let node = json!({ "nodeType": node_type, "replicas": 1, "druid.port": 8088, "runtime.properties": "" });
-        (format!("{node_type}s"), node)
-    };
-    json!({
-        "image": format!("apache/druid:{tag}"),
-        "expectedBuildRevision": rollbook_sandbox::druid_build_revision(&tag),
-        "common.runtime.properties": "druid.zk.service.host=zookeeper\n",
-        "startUpProbe": probe,
-        "readinessProbe": probe,
-        "services": [{ "spec": { "clusterIP": "None" } }],
-        "nodes": node_types.iter().map(group).collect::<Value>(),
-    })
-}
+pub const PATIENCE: Duration = Duration::from_secs(1800);
 
 pub struct Cluster {
     pub database: Database,
@@ -96,17 +41,22 @@ impl Cluster {
         Api::namespaced_with(client, self.namespace.name(), &resource)
     }
 
-    /// Applies a spec, and returns when a watch first showed it as succeeded and verified.
-    pub async fn roll_out(&self, spec: Value) -> Result<Instant> {
+    /// Returns the resource's generation.
+    pub async fn apply(&self, spec: &Value) -> Result<Option<i64>> {
         let resource = self.database.resource();
         let manifest = json!({ "apiVersion": resource.api_version, "kind": resource.kind, "metadata": { "name": self.name }, "spec": spec });
         let (api, params) = (self.api(), PatchParams::apply("benchmark"));
-        let applied = api.patch(&self.name, &params, &Patch::Apply(manifest)).await?;
+        Ok(api.patch(&self.name, &params, &Patch::Apply(manifest)).await?.metadata.generation)
+    }
+
+    /// Applies a spec, and returns when a watch first showed it as succeeded, and as verified if it expects a build.
+    pub async fn roll_out(&self, spec: Value) -> Result<Instant> {
+        let generation = self.apply(&spec).await?;
         self.wait("succeed", |status| {
             let rollout = &status["deploymentLifecycle"];
-            rollout["observedGeneration"] == json!(applied.metadata.generation)
+            rollout["observedGeneration"] == json!(generation)
                 && rollout["phase"] == "Succeeded"
-                && rollout["verified"] == true
+                && (rollout["verified"] == true || spec["expectedBuildRevision"].is_null())
         })
         .await
     }
@@ -128,36 +78,72 @@ impl Cluster {
     }
 }
 
-/// Settled clusters, of each database in turn.
+/// Clusters of each spec in turn.
 pub struct Fleet<'a> {
-    sandbox: &'a Sandbox,
+    pub sandbox: &'a Sandbox,
+    specs: Vec<Spec>,
+    per_namespace: usize,
+    namespaces: Vec<Namespace>,
     clusters: Vec<Cluster>,
 }
 
 impl<'a> Fleet<'a> {
-    pub fn new(sandbox: &'a Sandbox) -> Self {
-        Self { sandbox, clusters: Vec::new() }
+    pub fn new(sandbox: &'a Sandbox, specs: Vec<Spec>, per_namespace: usize) -> Self {
+        Self { sandbox, specs, per_namespace, namespaces: Vec::new(), clusters: Vec::new() }
     }
 
     pub fn size(&self) -> usize {
         self.clusters.len()
     }
 
-    pub async fn grow(&mut self, size: usize) -> Result<()> {
+    pub fn database_calls(&self) -> usize {
+        self.namespaces.iter().map(Namespace::database_calls).sum()
+    }
+
+    pub fn deletions(&self) -> usize {
+        self.namespaces.iter().map(|namespace| namespace.deletions().len()).sum()
+    }
+
+    pub fn pods(&self) -> usize {
+        self.namespaces.iter().map(|namespace| namespace.started().len()).sum()
+    }
+
+    /// Returns the numbers of the new clusters, which have no resource yet.
+    async fn add(&mut self, size: usize) -> Range<usize> {
         progress(format!("growing to {size} clusters"));
-        let before = self.size();
-        for number in before..size {
-            let namespace = match self.clusters.last() {
-                Some(last) if number % PER_NAMESPACE != 0 => last.namespace.clone(),
-                _ => licensed_namespace(self.sandbox, "idle").await,
-            };
-            let cluster = Cluster::new(Database::ALL[number % 2], namespace, number);
-            self.clusters.push(cluster);
+        let new = self.size()..size;
+        for number in new.clone() {
+            if number % self.per_namespace == 0 {
+                self.namespaces.push(licensed_namespace(self.sandbox, "idle").await);
+            }
+            let (database, namespace) = (self.spec(number).0, self.namespaces[number / self.per_namespace].clone());
+            self.clusters.push(Cluster::new(database, namespace, number));
         }
-        let mut created = stream::iter(&self.clusters[before..])
-            .map(|cluster| cluster.roll_out(cluster.database.smallest()))
+        new
+    }
+
+    fn spec(&self, number: usize) -> &Spec {
+        &self.specs[number % self.specs.len()]
+    }
+
+    /// Waits for no operator.
+    pub async fn declare(&mut self, size: usize) -> Result<()> {
+        for number in self.add(size).await {
+            self.clusters[number].apply(&self.spec(number).1).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn grow(&mut self, size: usize) -> Result<()> {
+        let new = self.add(size).await;
+        self.succeed(new).await
+    }
+
+    pub async fn succeed(&self, numbers: Range<usize>) -> Result<()> {
+        let mut count = numbers.start;
+        let mut created = stream::iter(numbers)
+            .map(|number| self.clusters[number].roll_out(self.spec(number).1.clone()))
             .buffer_unordered(CREATED_AT_ONCE);
-        let mut count = before;
         while created.try_next().await?.is_some() {
             count += 1;
             if count.is_multiple_of(100) {

@@ -1,12 +1,20 @@
 //! Measures the operator as a separate process on the sandbox. `docs/performance.md` defines each figure.
 
+mod audit;
 mod clusters;
 mod operator;
+mod race;
 mod report;
 mod rest;
 mod rolls;
+mod specs;
+mod switch;
 
-use std::{path::PathBuf, sync::LazyLock, time::Instant};
+use std::{
+    path::PathBuf,
+    sync::LazyLock,
+    time::{Duration, Instant},
+};
 
 use anyhow::Result;
 use clap::{Parser, ValueEnum};
@@ -16,10 +24,10 @@ use report::Report;
 use rollbook_sandbox::{Options, Sandbox};
 use rolls::Rolls;
 
-/// Measures rollbook's reaction time, memory, CPU and API requests.
+/// Measures rollbook's reaction time, memory, CPU and requests, alone and beside the Go Druid operator.
 #[derive(Parser)]
 struct Args {
-    /// The numbers of settled clusters to measure, separated by commas
+    /// The numbers of the smallest clusters to measure at rest, separated by commas
     #[arg(long, value_delimiter = ',', default_value = "0,10,100,1000")]
     sizes: Vec<usize>,
     /// Parts to leave out, separated by commas
@@ -28,12 +36,24 @@ struct Args {
     /// How many clusters roll at the same time
     #[arg(long, default_value_t = 20)]
     at_once: usize,
-    /// How often each of those clusters rolls; once in the baseline
+    /// How often each of those clusters rolls
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
+    /// How many clusters like examples/druid-ha.yaml each operator rests on
+    #[arg(long, default_value_t = 1000)]
+    large: usize,
+    /// For how many seconds each operator is watched on those
+    #[arg(long, default_value_t = 600)]
+    window: u64,
     /// The program to measure
     #[arg(long, default_value = env!("CARGO_BIN_EXE_rollbook"))]
     operator: PathBuf,
+    /// The Go Druid operator's program
+    #[arg(long, env = "ROLLBOOK_GO_DRUID_OPERATOR")]
+    go_operator: Option<PathBuf>,
+    /// A folder with the Go operators' druid/tiny-cluster.yaml and memgraph/minimal-cluster.yaml
+    #[arg(long, env = "ROLLBOOK_UPSTREAM_MANIFESTS")]
+    manifests: Option<PathBuf>,
     /// Passed by `cargo bench`.
     #[arg(long, hide = true)]
     bench: bool,
@@ -43,12 +63,18 @@ struct Args {
 enum Part {
     /// Rolls with no other clusters
     Alone,
-    /// The same, with the operator held to a 10 s poll
+    /// Rolls of the same Druid clusters by rollbook and by the Go operator
     Baseline,
-    /// Settled clusters and restarts, at each size
+    /// The smallest clusters at rest and restarts, at each size
     Rest,
     /// Rolls beside the largest size, one cluster in twenty hanging
     Beside,
+    /// 100 clusters from the Go operators' examples, at rest
+    Ordinary,
+    /// 20 clusters of examples/druid-ha.yaml at rest, with its rollout.mode Pods
+    Gated,
+    /// Large clusters at rest, under the Go operator and then under rollbook
+    Large,
 }
 
 /// Tells standard error how far the run is.
@@ -62,50 +88,57 @@ async fn main() -> Result<()> {
     let mut args = Args::parse();
     args.sizes.sort_unstable();
     args.sizes.dedup();
-    let runs = |part| !args.skip.contains(&part);
     let mut report = Report::default();
-    let outcome = async {
-        // A sandbox each, so that a fleet is exactly as large as its row says.
-        if runs(Part::Alone) || runs(Part::Baseline) {
-            without_fleet(&args, &mut report).await?;
-        }
-        if runs(Part::Rest) || runs(Part::Beside) {
-            with_fleet(&args, &mut report).await?;
-        }
-        Ok(())
-    }
-    .await;
+    let outcome = measure(&args, &mut report).await;
     // What was measured before a failure took minutes.
     print!("{report}");
     outcome
 }
 
-async fn without_fleet(args: &Args, report: &mut Report) -> Result<()> {
-    let sandbox = sandbox(args).await?;
-    let mut operator = Operator::start(&sandbox, &args.operator, &[])?;
-    let mut rolls = Rolls::create(&sandbox, args.at_once).await?;
-    if !args.skip.contains(&Part::Alone) {
-        report.alone = Some(rolls.measure(args.rounds).await?);
+/// Each part has a sandbox of its own, so that a fleet is exactly as large as its row says.
+async fn measure(args: &Args, report: &mut Report) -> Result<()> {
+    let runs = |part| !args.skip.contains(&part);
+    let mut given = |path: &Option<PathBuf>, wanted: bool, variable: &'static str| {
+        report.not_run.extend((wanted && path.is_none()).then_some(variable));
+        path.clone()
+    };
+    let go = given(&args.go_operator, runs(Part::Baseline) || runs(Part::Large), "ROLLBOOK_GO_DRUID_OPERATOR");
+    let manifests = given(&args.manifests, runs(Part::Ordinary), "ROLLBOOK_UPSTREAM_MANIFESTS");
+
+    if runs(Part::Alone) {
+        let sandbox = sandbox(args).await?;
+        let _operator = Operator::start(&sandbox, &args.operator, &[])?;
+        report.alone = Some(Rolls::create(&sandbox, args.at_once).await?.measure(args.rounds).await?);
     }
-    if !args.skip.contains(&Part::Baseline) {
-        progress("holding the operator to a 10 s poll");
-        operator.stop().await;
-        let mut held = Operator::start(&sandbox, &args.operator, &["--fixed-poll-seconds=10"])?;
-        report.baseline = Some(rolls.measure(1).await?);
-        held.stop().await;
+    if let Some(go) = go.as_ref().filter(|_| runs(Part::Baseline)) {
+        report.race = race::measure(&sandbox(args).await?, [&args.operator, go], args.at_once, args.rounds).await?;
+    }
+    if runs(Part::Rest) || runs(Part::Beside) {
+        smallest(args, report).await?;
+    }
+    if let Some(folder) = manifests.filter(|_| runs(Part::Ordinary)) {
+        report.rest.push(at_rest(args, "ordinary", specs::ordinary(&folder)?, 100).await?);
+    }
+    if runs(Part::Gated) {
+        report.rest.push(at_rest(args, "under Pods", vec![specs::gated()?], 20).await?);
+    }
+    if let Some(go) = go.as_ref().filter(|_| runs(Part::Large)) {
+        let (sandbox, window) = (sandbox(args).await?, Duration::from_secs(args.window));
+        switch::measure(&sandbox, [&args.operator, go], args.large, window, &mut report.large).await?;
     }
     Ok(())
 }
 
-async fn with_fleet(args: &Args, report: &mut Report) -> Result<()> {
+async fn smallest(args: &Args, report: &mut Report) -> Result<()> {
     let sandbox = sandbox(args).await?;
     let mut operator = Operator::start(&sandbox, &args.operator, &[])?;
-    let mut fleet = Fleet::new(&sandbox);
+    let mut fleet = Fleet::new(&sandbox, specs::smallest(), 10);
     for &size in &args.sizes {
         fleet.grow(size).await?;
         if !args.skip.contains(&Part::Rest) {
-            let figures = rest::measure(&sandbox, &args.operator, &mut operator, size).await?;
-            report.rest.push(figures);
+            report
+                .rest
+                .push(rest::after_restart(&fleet, "smallest", &args.operator, &mut operator, rest::RESYNC).await?);
         }
     }
     if !args.skip.contains(&Part::Beside) {
@@ -114,6 +147,15 @@ async fn with_fleet(args: &Args, report: &mut Report) -> Result<()> {
         report.beside = Some((fleet.size(), hanging, rolls.measure(args.rounds).await?));
     }
     Ok(())
+}
+
+async fn at_rest(args: &Args, title: &str, specs: Vec<specs::Spec>, size: usize) -> Result<rest::Rest> {
+    let sandbox = sandbox(args).await?;
+    let mut operator = Operator::start(&sandbox, &args.operator, &[])?;
+    let per_namespace = specs.len();
+    let mut fleet = Fleet::new(&sandbox, specs, per_namespace);
+    fleet.grow(size).await?;
+    rest::after_restart(&fleet, title, &args.operator, &mut operator, rest::RESYNC).await
 }
 
 async fn sandbox(args: &Args) -> Result<Sandbox> {

@@ -15,6 +15,10 @@ use tokio::{
     net::TcpStream,
 };
 
+/// The Go operator's defaults are one worker, and a pass over each cluster every 10 s.
+pub const GO_SETTINGS: [(&str, &[(&str, &str)]); 2] =
+    [("Go, defaults", &[]), ("Go, tuned", &[("MAX_CONCURRENT_RECONCILES", "8"), ("RECONCILE_WAIT", "1s")])];
+
 pub struct Operator {
     /// Its name in the audit log, which no other process has.
     pub user: String,
@@ -32,15 +36,23 @@ pub fn crds(program: &Path) -> Result<String> {
 impl Operator {
     /// With leader election and metrics, as the chart runs it.
     pub fn start(sandbox: &Sandbox, program: &Path, args: &[&str]) -> Result<Self> {
+        let mut command = Command::new(program);
+        command.args(["run", "--leader-elect"]).args(args);
+        Self::spawn(sandbox, command)
+    }
+
+    /// The Go operator can hold an election only inside a pod. `namespace` is empty for all.
+    pub fn start_go(sandbox: &Sandbox, program: &Path, namespace: &str, setting: &[(&str, &str)]) -> Result<Self> {
+        let mut command = Command::new(program);
+        command.arg("--health-probe-bind-address=0").env("WATCH_NAMESPACE", namespace).envs(setting.iter().copied());
+        Self::spawn(sandbox, command)
+    }
+
+    fn spawn(sandbox: &Sandbox, mut command: Command) -> Result<Self> {
         static STARTED: AtomicUsize = AtomicUsize::new(0);
         let user = format!("operator-{}", STARTED.fetch_add(1, Ordering::Relaxed));
         let metrics = sandbox.free_address();
-        let mut command = Command::new(program);
-        command
-            .env("KUBECONFIG", sandbox.kubeconfig_for_user(&user)?)
-            .args(["run", "--leader-elect"])
-            .arg(format!("--metrics-bind-address={metrics}"))
-            .args(args);
+        command.env("KUBECONFIG", sandbox.kubeconfig_for_user(&user)?).arg(format!("--metrics-bind-address={metrics}"));
         let process = Process::spawn(&mut command, sandbox.dir().join(format!("{user}.log")))?;
         Ok(Self { user, process, metrics })
     }

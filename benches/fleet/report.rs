@@ -5,24 +5,31 @@ use std::fmt::{Display, Formatter, Result};
 use rollbook_sandbox::Role;
 
 use crate::{
-    clusters::Database,
+    race::{Race, Round},
     rest::Rest,
     rolls::{Delay, Delays},
+    specs::Database,
 };
 
 #[derive(Default)]
 pub struct Report {
     pub alone: Option<Delays>,
-    pub baseline: Option<Delays>,
+    pub race: Race,
     /// With the numbers of idle and of hanging clusters.
     pub beside: Option<(usize, usize, Delays)>,
     pub rest: Vec<Rest>,
+    pub large: Vec<Rest>,
+    /// The environment variables that a part lacked.
+    pub not_run: Vec<&'static str>,
 }
 
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter) -> Result {
         self.delays(f)?;
-        self.rest(f)
+        self.race(f)?;
+        rest(f, "Settled clusters", &self.rest)?;
+        rest(f, "Large settled clusters", &self.large)?;
+        self.not_run.iter().try_for_each(|variable| writeln!(f, "\nNOT RUN: the parts that need {variable}"))
     }
 }
 
@@ -33,7 +40,6 @@ impl Report {
         runs.extend(
             self.beside.iter().map(|(idle, hanging, run)| (format!("Beside {idle} idle, {hanging} hanging"), run)),
         );
-        runs.extend(self.baseline.iter().map(|run| ("Baseline: 10 s poll".into(), run)));
         if runs.is_empty() {
             return Ok(());
         }
@@ -58,25 +64,35 @@ impl Report {
         Ok(())
     }
 
-    fn rest(&self, f: &mut Formatter) -> Result {
-        if self.rest.is_empty() {
+    fn race(&self, f: &mut Formatter) -> Result {
+        if self.race.is_empty() {
             return Ok(());
         }
-        let sizes = self.rest.iter().map(|rest| rest.clusters.to_string());
-        heading(f, "Settled clusters", sizes)?;
-        let mut line = |title, decimals: usize, figure: fn(&Rest) -> f64| {
-            let cells = self.rest.iter().map(figure);
-            row(f, title, cells.map(|figure| format!("{figure:.decimals$}")))
+        heading(f, "Rolling Druid clusters at once, each round", self.race.iter().map(|(title, _)| title.to_string()))?;
+        let mut line = |title, figure: fn(&Round) -> Option<String>| {
+            row(f, title, self.race.iter().map(|(_, all)| Vec::from_iter(all.iter().filter_map(figure)).join(", ")))
         };
-        line("Resident memory after creating them, MB", 1, |it| it.memory_grown)?;
-        line("Resident memory after a restart, MB", 1, |it| it.memory)?;
-        line("Peak memory since that restart, MB", 1, |it| it.memory_peak)?;
-        line("Restart until all are observed, s", 2, |it| it.observed_in.as_secs_f64())?;
-        line("Writes since the restart", 0, |it| it.writes as f64)?;
-        line("API requests in 30 s", 0, |it| it.requests as f64)?;
-        line("Passes in 30 s", 0, |it| it.passes)?;
-        line("CPU, % of a core", 2, |it| it.cpu_percent)
+        line("Until every pod is new and ready, s", |it| Some(format!("{:.1}", it.time.as_secs_f64())))?;
+        line("Until every rollout has succeeded, s", |it| Some(format!("{:.1}", it.succeeded?.as_secs_f64())))?;
+        line("API requests", |it| Some(it.requests.to_string()))
     }
+}
+
+fn rest(f: &mut Formatter, corner: &str, all: &[Rest]) -> Result {
+    let Some(first) = all.first() else { return Ok(()) };
+    heading(f, &format!("{corner}, for {} s", first.window.as_secs()), all.iter().map(|rest| rest.title.clone()))?;
+    let mut line = |title, decimals: usize, figure: fn(&Rest) -> Option<f64>| {
+        row(f, title, all.iter().map(|it| figure(it).map_or(String::new(), |figure| format!("{figure:.decimals$}"))))
+    };
+    line("Resident memory, MB", 1, |it| Some(it.memory))?;
+    line("The part that no file backs, MB", 1, |it| Some(it.memory_own))?;
+    line("Peak memory, MB", 1, |it| Some(it.memory_peak))?;
+    line("Resident memory before the restart, MB", 1, |it| Some(it.restart.as_ref()?.memory_before))?;
+    line("Restart until all are observed, s", 2, |it| Some(it.restart.as_ref()?.observed_in.as_secs_f64()))?;
+    line("Writes since the restart", 0, |it| Some(it.restart.as_ref()?.writes as f64))?;
+    line("API requests", 0, |it| Some(it.requests as f64))?;
+    line("Calls to the databases", 0, |it| Some(it.database_calls as f64))?;
+    line("CPU, % of a core", 2, |it| Some(it.cpu_percent))
 }
 
 /// Percentiles by nearest rank.

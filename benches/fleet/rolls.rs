@@ -7,8 +7,9 @@ use futures::future::try_join_all;
 use rollbook_sandbox::{Happening, Role, Sandbox, Vitals};
 
 use crate::{
-    clusters::{Cluster, Database, licensed_namespace},
+    clusters::{Cluster, licensed_namespace},
     progress,
+    specs::Database,
 };
 
 pub struct Rolls {

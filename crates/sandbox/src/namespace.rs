@@ -213,6 +213,11 @@ impl Namespace {
         self.history().into_iter().filter_map(deletion).collect()
     }
 
+    /// How many Bolt statements and Druid API calls the stand-ins have had, from any client.
+    pub fn database_calls(&self) -> usize {
+        self.space.with(|state| state.calls)
+    }
+
     /// The number of failovers in the history.
     pub fn failovers(&self) -> usize {
         self.history().iter().filter(|event| matches!(event.what, Happening::Failover { .. })).count()

@@ -60,6 +60,8 @@ pub(crate) struct State {
     /// Pods whose process is to be killed once.
     pub doomed: BTreeSet<String>,
     pub history: History,
+    /// Bolt statements and calls to Druid's API, apart from its health checks.
+    pub calls: usize,
     /// Each change of the vitals; empty until someone asks for them.
     pub chart: Vec<(Instant, Vitals)>,
     pub pods: BTreeMap<String, PodView>,

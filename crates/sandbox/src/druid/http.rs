@@ -76,6 +76,7 @@ impl Server {
         };
         self.space.until(|state| state.faults.reply(pod) != Some(Reply::Hang)).await;
         Ok(self.space.with(|state| {
+            state.calls += 1;
             // A router passes on whatever its broker does to a query.
             let forwards = self.config.is("router") && head.uri.path().starts_with("/druid/v2");
             let broker = state.druid.cluster(&self.config).servers.broker().filter(|_| forwards).cloned();

@@ -232,6 +232,7 @@ impl Connection {
     }
 
     async fn run(&mut self, text: String, parameters: &BoltDict, extra: &BoltDict) -> Result<Phase> {
+        self.server.space.with(|state| state.calls += 1);
         let release = self.server.config.release;
         let query = match self.check_database(extra).and_then(|()| parse(&text, parameters, release)) {
             Ok(query) => query,
