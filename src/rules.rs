@@ -3,6 +3,8 @@
 #[cfg(test)]
 mod orders;
 
+pub(crate) use _journal as journal;
+
 #[cfg(not(all(test, mutants)))]
 include!(concat!(env!("OUT_DIR"), "/rules.rs"));
 // The same code with wrong rows folded in, which `tests/mutation` writes for the unit tests alone.

@@ -32,6 +32,27 @@ fn a_changed_order_and_a_stricter_row_show_with_the_time_the_cluster_the_pod_and
 }
 
 #[test]
+fn a_maintenance_window_is_tried_at_the_time_of_each_line() {
+    let (team, window) = (Team::empty(), format!("{ROOT}/examples/rules/maintenance-window"));
+    let line = |time: &str| {
+        let facts = json!({ "database": "druid", "target": "serving", "under_way": "no" });
+        let mut line: Value =
+            serde_json::from_str(fs::read_to_string(SAMPLE).unwrap().lines().next().unwrap()).unwrap();
+        let fields = line.as_object_mut().unwrap();
+        fields.retain(|field, _| !["members", "next", "reason"].contains(&field.as_str()));
+        let permit = json!({ "time": time, "decision": "runtime/permit", "rule": "permit/permitted", "outcome": "go", "facts": facts });
+        fields.extend(permit.as_object().unwrap().clone());
+        format!("{line}\n")
+    };
+    let (thursday, friday) = ("2027-01-07T14:59:59.000Z", "2027-01-08T10:00:00.000Z");
+    fs::write(team.path("journal"), line(thursday) + &line(friday)).unwrap();
+    let report = team.run(&["replay", "-o", "json", "journal", &window]).json();
+    assert_eq!((&report["summary"]["replayed"], &report["summary"]["skipped"]), (&json!(2), &json!([])));
+    let [difference] = &report["differences"].as_array().unwrap()[..] else { panic!("{report}") };
+    assert!([friday, "OutsideWindow"].iter().all(|part| difference.to_string().contains(part)), "{difference}");
+}
+
+#[test]
 fn standard_input_as_powershell_saves_it_gives_the_same_report() {
     let (team, frozen) = (Team::empty(), format!("{ROOT}/tests/rules/frozen"));
     let text = format!("\u{feff}{}", fs::read_to_string(SAMPLE).unwrap().replace('\n', "\r\n"));

@@ -118,8 +118,8 @@ impl<'a> Writer<'a> {
         };
         self.code.lines(&format!(
             "fn tell(&self, rule: &'static str, outcome: &'static str, reason: Option<&'static str>) {{
-                if super::super::journal::is_heard() {{
-                    super::super::journal::tell(super::super::journal::Decided {{
+                if super::super::_journal::is_heard() {{
+                    super::super::_journal::tell(super::super::_journal::Decided {{
                         decision: {:?},
                         rule,
                         outcome,

@@ -11,11 +11,13 @@ use crate::model::{Decision, Ending, FOUND, Fact, FactId, FactKind, Item, Mask, 
 /// A fact that the answer depends on, and that has no value.
 struct Open(FactId);
 
-/// Where the value of a fact came from, if not from the record.
+/// Where the value of a fact came from.
 #[derive(Clone, Copy, PartialEq)]
 enum Origin {
+    /// The line's facts, or its time.
     Record,
-    Usual,
+    /// The index of the value.
+    Assumed(usize),
 }
 
 pub(super) struct Inputs<'a> {
@@ -68,9 +70,14 @@ impl<'a> Inputs<'a> {
             // The operator writes them in the spec's order.
             let found = given.0.get(used).into_iter().chain(&given.0).find(|(name, _)| name.0 == fact.item.name);
             used += usize::from(found.is_some());
-            let value = match found {
-                Some((_, value)) => fact.values.iter().position(|it| it.name == value.0),
-                None => fact.usually.inspect(|_| self.origins[index] = Origin::Usual),
+            let place = |name: &str| fact.values.iter().position(|it| it.name == name);
+            let by_time = fact.source.as_ref().and_then(|source| source.at(self.record.time.parse().ok()?));
+            let value = match by_time.or(found.map(|(_, value)| &*value.0)) {
+                Some(value) => place(value),
+                None => {
+                    let assumed = fact.source.as_ref().map_or(fact.usually, |source| place(source.unread()));
+                    assumed.inspect(|value| self.origins[index] = Origin::Assumed(*value))
+                }
             };
             let slot = self.slot(member, FactId(index));
             self.values[slot] = value.map_or(0, |bit| 1 << bit);
@@ -185,10 +192,10 @@ impl<'a> Inputs<'a> {
         let unknown = self.unknown.iter().map(move |name| {
             (Trouble::UnknownFact, format!("{decision}: ignored the fact `{name}`, which this policy does not have"))
         });
-        unknown.chain(self.assumed.iter().map(move |id| {
-            let fact = self.words.fact(*id);
-            let (name, usual) = (&fact.item.name, fact.usually.map_or("", |value| &fact.values[value].name));
-            (Trouble::AssumedFact, format!("{decision}: `{name}` is not in the line, and was taken as `{usual}`"))
+        unknown.chain(self.assumed.iter().filter_map(move |id| {
+            let (fact, Origin::Assumed(value)) = (self.words.fact(*id), self.origins[id.0]) else { return None };
+            let (name, value) = (&fact.item.name, &fact.values[value].name);
+            Some((Trouble::AssumedFact, format!("{decision}: `{name}` is not in the line, and was taken as `{value}`")))
         }))
     }
 }
