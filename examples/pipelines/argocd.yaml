@@ -1,4 +1,4 @@
-# Health checks for both kinds, as a patch of Argo CD's own ConfigMap:
+# Health checks for every kind, as a patch of Argo CD's own ConfigMap:
 #
 #   kubectl -n argocd patch configmap argocd-cm --patch-file argocd.yaml
 data:
@@ -28,3 +28,4 @@ data:
     return { status = "Healthy", message = rollout.reason }
   resource.customizations.health.memgraph.com_MemgraphCluster: *check
   resource.customizations.health.memgraph.com_MemgraphDBCluster: *check
+  resource.customizations.health.druid.apache.org_DruidIngestion: *check

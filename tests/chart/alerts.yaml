@@ -58,7 +58,7 @@ tests:
           - exp_labels: {severity: critical, database: memgraph, namespace: prod, name: c}
             exp_annotations:
               summary: No MAIN of prod/c is known to be up
-              description: "Run: rollbook status memgraph/c -n prod"
+              description: "Run: rollbook status memgraphcluster/c -n prod"
 
   - name: the operator is down only when every replica is
     interval: 1m

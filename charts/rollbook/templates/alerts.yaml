@@ -1,7 +1,7 @@
 {{- if .Values.alerts.enabled }}
 {{- $job := printf "job=%q" (include "rollbook.name" .) }}
 {{- $cluster := "{{ $labels.namespace }}/{{ $labels.name }}" }}
-{{- $status := "Run: rollbook status {{ $labels.database }}/{{ $labels.name }} -n {{ $labels.namespace }}" }}
+{{- $status := "Run: rollbook status {{ if eq $labels.database `ingestion` }}druid{{ end }}{{ $labels.database }}{{ if eq $labels.database `memgraph` }}cluster{{ end }}/{{ $labels.name }} -n {{ $labels.namespace }}" }}
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
