@@ -508,6 +508,10 @@ spec:
                         default: ''
                         description: Of the value in the spec. Empty while another is on its way.
                         type: string
+                      found:
+                        default: ''
+                        description: Of what Druid had before the first post, until it is seen to have taken one.
+                        type: string
                       held:
                         default: ''
                         description: Of what Druid made of it. Empty for rules that were inherited, until Druid is seen to hold them.
@@ -531,6 +535,10 @@ spec:
                       digest:
                         default: ''
                         description: Of the value in the spec. Empty while another is on its way.
+                        type: string
+                      found:
+                        default: ''
+                        description: Of what Druid had before the first post, until it is seen to have taken one.
                         type: string
                       held:
                         default: ''

@@ -1,5 +1,4 @@
-# Refuses every deletion of the Druid CRD, whoever asks: Helm, Argo CD, Flux or a person.
-# Deleting that CRD would delete every Druid cluster and its claims.
+# Refuses every deletion of the two Druid CRDs, whoever asks: Helm, Argo CD, Flux or a person.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -14,6 +13,8 @@ spec:
   validations:
     - expression: oldObject.metadata.name != 'druids.druid.apache.org'
       message: Deleting this CRD would delete every Druid cluster and its claims.
+    - expression: oldObject.metadata.name != 'druidingestions.druid.apache.org'
+      message: Deleting this CRD would delete every DruidIngestion, and terminate its supervisor.
 ---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding

@@ -26,7 +26,8 @@ members:
     in_use:
       doc: >-
         Deleting it, or making it a Service without a load balancer, would take away an address that a member may
-        be registered under, or a file that a pod may mount.
+        be registered under, or a file that a pod may mount. An object of the Go operator counts as in use until the
+        takeover is accepted.
       values: [yes, no]
     obstacle:
       doc: What keeps the operator from reading or changing it.
@@ -98,7 +99,7 @@ outcomes:
         properties: {workloads: complete}
       ObjectInUse:
         doc: Clients or pods may still need the object as it is.
-        help: Keep waiting. The object changes once no member is registered under its address and no pod mounts it. If it lasts, run `rollbook status`.
+        help: Keep waiting. The object changes once no member is registered under its address and no pod mounts it. If the Go operator made it, delete it yourself or set the annotation rollbook.io/accept-takeover to "true".
         because: {next.in_use: yes}
         properties: {workloads: complete}
   hold:

@@ -97,6 +97,9 @@ fn approve(name: &Name, live: &Live, step: Option<&str>) -> Answer {
 fn why_not(name: &Name, live: &Live) -> String {
     let decision = live.status.decision.as_ref().filter(|_| live.is_observed());
     match decision {
+        Some(it) if it.outcome == "hold" && !matches!(it.reason.as_deref(), Some("AwaitingApproval" | "Paused")) => {
+            format!("It is held: {} [{}]. {}", it.message, it.rule, it.help.as_deref().unwrap_or_default())
+        }
         _ if !live.is_set(SUPERVISED) => format!("It is not supervised; the annotation {SUPERVISED} turns that on."),
         _ if live.is_paused() => format!("It is paused. To go on: {}", command("resume", name, live)),
         Some(decision) if decision.reason.as_deref() == Some("AwaitingApproval") && awaited(live).is_none() => {

@@ -42,7 +42,7 @@ struct Cli {
 enum Verb {
     /// Run the operator
     Run(run::Args),
-    /// Print both CustomResourceDefinitions
+    /// Print the CustomResourceDefinitions
     Crds,
     /// Check, evaluate, compare and document rule tables; needs no cluster
     Rules(rules::Args),

@@ -70,9 +70,7 @@ async fn rehearse<'a>(cluster: &'a Cluster, name: &'a Name) -> Result<Report<'a>
     let rehearsal = (kind.rehearse)(Inheritance { resource, children, objects, files, now });
     let mut rehearsal =
         rehearsal.ok_or_else(|| Problem::usage(format!("the takeover of a {} has no rehearsal", kind.api.kind)))?;
-    rehearsal
-        .notes
-        .extend(is_paused.then(|| format!("None of this happens until the annotation {PAUSED} is removed.")));
+    rehearsal.notes.extend(is_paused.then(|| "It is paused, so none of this happens before `rollbook resume`.".into()));
     let restarts = rehearsal.steps.iter().flat_map(|step| step.restarts.clone()).collect();
     Ok(Report { kind: &kind.api.kind, namespace, name: &name.name, pods, restarts, rehearsal })
 }

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     objects::{Children, Claim, ClaimSettings, Kind, Manifest, Meta, Pod, Workload},
-    rules::Verdict,
+    pass::permit::Wait,
 };
 
 pub(crate) struct Snapshot {
@@ -53,7 +53,7 @@ pub(crate) struct Observation {
     pub unreadable: Option<String>,
     pub paused: bool,
     /// Why a team's rule lets no restart begin.
-    pub withheld: Option<Verdict>,
+    pub withheld: Option<Wait>,
     pub takeover_accepted: bool,
     pub rolling_deploy: bool,
     pub force_delete: bool,

@@ -232,4 +232,6 @@ pub(crate) struct Posted {
     pub digest: String,
     /// Of what Druid made of it. Empty for rules that were inherited, until Druid is seen to hold them.
     pub held: String,
+    /// Of what Druid had before the first post, until it is seen to have taken one.
+    pub found: String,
 }

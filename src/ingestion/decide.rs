@@ -145,7 +145,12 @@ fn follow_setting(
 ) -> Option<Action> {
     match outcome {
         setting::Outcome::Post(permit) => {
-            *posted = Some(Posted::on_its_way(wanted));
+            let live = snapshot.settings.get(&setting).and_then(|live| live.as_ref().ok()?.as_ref());
+            let found = match posted.take() {
+                Some(earlier) if earlier.digest.is_empty() || !earlier.held.is_empty() => earlier.found,
+                _ => live.map(exact_digest).unwrap_or_default(),
+            };
+            *posted = Some(Posted { found, ..Posted::on_its_way(wanted) });
             return Some(Action::Post(permit, setting, wanted.setting(setting)?.clone()));
         }
         setting::Outcome::Remove(permit) => return Some(Action::Remove(permit, setting)),

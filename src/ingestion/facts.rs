@@ -12,7 +12,7 @@ use super::{
     wanted::Wanted,
 };
 use crate::{
-    objects::{PAUSED, has_finalizer, is_granted, is_set},
+    objects::{ACCEPT_TAKEOVER, PAUSED, has_finalizer, is_granted, is_set},
     rules::ingestion::{
         parameters::{LANDS_WITHIN, REMEMBERED_FOR},
         setting,
@@ -20,8 +20,6 @@ use crate::{
     },
 };
 
-/// Set to `"true"`, this annotation lets the spec replace what was found in Druid.
-const ACCEPT_TAKEOVER: &str = "rollbook.io/accept-takeover";
 /// Set to `"true"`, this annotation says that a task of the Go operator has run.
 const TASK_DONE: &str = "rollbook.io/task-done";
 
@@ -159,8 +157,13 @@ pub(super) fn setting(
 ) -> setting::Facts {
     let given = wanted.setting(setting);
     let digest = given.map(exact_digest).unwrap_or_default();
+    let live = snapshot.settings.get(&setting).and_then(|live| live.as_ref().ok()?.as_ref());
     let record = match posted {
         None => setting::Record::None,
+        // Druid has refused every post, so what it holds is somebody else's.
+        Some(it) if given.is_none() && live.is_some_and(|live| it.found == exact_digest(live)) => {
+            setting::Record::Inherited
+        }
         Some(it) if it.held.is_empty() && !it.digest.is_empty() && (given.is_none() || it.digest == digest) => {
             setting::Record::Inherited
         }

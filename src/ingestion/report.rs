@@ -23,9 +23,9 @@ pub(super) fn plan(snapshot: &Snapshot, record: Record, verdict: Verdict) -> Pla
     let (workloads, has_failed) = (verdict.properties.workloads, verdict.outcome == "fail");
     let refusal = snapshot.obstacles().find(|it| matches!(it, Obstacle::LoginRefused(_)));
     Plan {
-        restarts: Vec::new(),
         apply: Vec::new(),
         steps: Vec::new(),
+        restarts: Vec::new(),
         verdicts: Vec::new(),
         conditions: vec![
             ready(snapshot, &record),
@@ -44,6 +44,7 @@ pub(super) fn plan(snapshot: &Snapshot, record: Record, verdict: Verdict) -> Pla
             subject: if has_failed { Subject::FailedIngestion } else { Subject::Ingestion },
             invalid_spec: snapshot.wanted.as_ref().err().cloned(),
             inputs: Some(String::new()),
+            force_redeploy_token: snapshot.resource.spec.force_redeploy_token.clone(),
             progress_deadline_seconds: snapshot
                 .resource
                 .spec

@@ -108,6 +108,32 @@ fn what_the_go_operator_has_left_is_adopted_or_held() {
 }
 
 #[test]
+fn rules_that_druid_never_took_are_not_removed_when_they_leave_the_spec() {
+    let (ours, theirs) = (json!([{ "type": "loadForever" }]), json!([{ "type": "dropForever" }]));
+    let decided = |resource: &DruidIngestion, live: &Value| {
+        let mut seen = snapshot(resource, &work(State::Reading));
+        seen.settings.insert(Setting::Rules, Ok(Some(live.clone())));
+        decide::plan(&seen)
+    };
+    let after = |plan: Plan<IngestionStatus, Action>, edits: &[_]| {
+        let mut status = plan.status;
+        status.shared.observed_uid = Some("u".into());
+        DruidIngestion { status: Some(status), ..submitted("kafka", edits) }
+    };
+    let adopted = decided(&submitted("kafka", &[]), &theirs);
+    let posting = || {
+        decided(&after(decided(&submitted("kafka", &[]), &theirs), &[("spec ingestion rules", ours.clone())]), &theirs)
+    };
+    assert!(
+        adopted.steps.is_empty() && matches!(posting().steps[..], [crate::pass::Step { action: Action::Post(..), .. }])
+    );
+
+    let reverted = after(posting(), &[]);
+    assert!(decided(&reverted, &theirs).steps.is_empty());
+    assert!(matches!(decided(&reverted, &ours).steps[..], [crate::pass::Step { action: Action::Remove(..), .. }]));
+}
+
+#[test]
 fn a_task_that_was_there_before_the_operator_is_submitted_only_if_druid_has_none_of_its_datasource() {
     let mut resource = submitted("native-batch", &[("status", json!(null)), ("metadata finalizers", json!([]))]);
     let mut status = decide::plan(&snapshot(&resource, &Ok(None))).status;

@@ -131,7 +131,8 @@ fn restarts(seen: &Observation, decisions: &Decisions, is_fenced: bool) -> Optio
     Some(Restart {
         database: permit::Database::Memgraph,
         target: if pod.ready { permit::Target::Serving } else { permit::Target::Broken },
-        under_way: is_fenced || seen.switchover.is_some(),
+        // A drain fences too, and that begins no other pod's restart.
+        under_way: instance.listed_as("main") && (is_fenced || seen.switchover.is_some()),
         pod,
     })
 }
@@ -154,7 +155,7 @@ pub(crate) fn decide(seen: &Observation) -> Decisions {
     let roll_facts = facts::roll(seen, &membership.outcome, downgrade);
     let mut roll = roll::decide(&roll_facts, &members);
     if let (roll::Outcome::Hold(_), Some(wait)) = (&roll.outcome, &seen.withheld) {
-        roll.verdict = wait.clone();
+        roll.verdict = wait.verdict.clone();
     }
 
     let mut gatekeeper = Gatekeeper::new(seen, &roll_facts, &members);

@@ -74,7 +74,7 @@ pub(crate) struct Observation {
     /// The last pass could not apply an object or store the status.
     pub obstructed: bool,
     /// Why a team's rule lets no restart begin.
-    pub withheld: Option<crate::rules::Verdict>,
+    pub withheld: Option<crate::pass::permit::Wait>,
     /// There is a [`Refusal`], so only steps that end an outage are taken.
     pub refused: bool,
     pub rights: Rights,

@@ -260,6 +260,8 @@ pub(crate) struct Workload {
     pub failure: Option<String>,
     /// Why a StatefulSet lacks a pod, as its events say.
     pub refusal: Option<String>,
+    /// The object as JSON, if a live read has just listed it.
+    pub whole: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -339,11 +341,14 @@ impl Children {
         digest(ready.map(|pod| pod.meta.uid.as_str()).collect::<String>())
     }
 
+    pub(crate) fn metas(&self) -> impl Iterator<Item = &Meta> {
+        let metas = self.pods.iter().map(|it| &it.meta).chain(self.workloads.iter().map(|it| &it.meta));
+        metas.chain(self.claims.iter().map(|it| &it.meta)).chain(self.others.iter().map(Arc::as_ref))
+    }
+
     /// Changes whenever any child does.
     pub(crate) fn version(&self) -> String {
-        let metas = self.pods.iter().map(|it| &it.meta).chain(self.workloads.iter().map(|it| &it.meta));
-        let metas = metas.chain(self.claims.iter().map(|it| &it.meta)).chain(self.others.iter().map(Arc::as_ref));
-        digest(metas.map(|meta| meta.resource_version.as_str()).collect::<String>())
+        digest(self.metas().map(|meta| meta.resource_version.as_str()).collect::<String>())
     }
 
     pub(crate) fn new(mut all: Vec<Child>) -> Self {

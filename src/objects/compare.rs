@@ -13,6 +13,11 @@ const PRIVATE: [&str; 6] = ["ecret", ".value", ".args", ".command", ".annotation
 /// Kubernetes respells the quantities below these.
 const QUANTITIES: [&str; 5] = [".limits.", ".requests.", ".sizeLimit", ".divisor", ".target."];
 
+/// Nothing, if the value is no list.
+pub(crate) fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
 /// How two values at `path` differ, or `None` if Kubernetes would store the same for both.
 pub(crate) fn differences(path: &str, live: &Value, rendered: &Value) -> Option<String> {
     Comparison { only_rendered: false, found: Vec::new() }.of(path, live, rendered)

@@ -28,6 +28,9 @@ pub(crate) use self::{
 /// The operator's name as field manager, event source and `managed-by` label.
 pub(crate) const MANAGER: &str = "rollbook";
 
+/// Where `kubectl apply` keeps a copy of the manifest.
+pub(crate) const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
 /// Set to `"true"` on a resource, this annotation stops its rollout before the next pod.
 pub(crate) const PAUSED: &str = "rollbook.io/paused";
 

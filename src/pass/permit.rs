@@ -16,7 +16,7 @@ use crate::{
     lifecycle::{Phase, Status},
     objects::Pod,
     rules::{
-        Verdict,
+        Verdict, journal,
         runtime::permit::{self, Database, Outcome, Target},
     },
 };
@@ -24,6 +24,11 @@ use crate::{
 /// Each of the team's facts with its source.
 pub(crate) static OWN_FACTS: LazyLock<Vec<(String, Source)>> =
     LazyLock::new(|| serde_json::from_str(permit::OWN_FACTS).expect("the build has written this"));
+
+/// Whether a fact of the team is about other clusters.
+pub(crate) fn needs_peers() -> bool {
+    OWN_FACTS.iter().any(|(_, source)| matches!(source, Source::Restarting { .. } | Source::RolloutOf { .. }))
+}
 
 /// How many changes of the time facts are tried, in search of the end of a wait.
 const LOOK_AHEAD: usize = 200;
@@ -80,16 +85,27 @@ impl Peer {
     }
 }
 
+#[derive(Clone, Debug)]
 pub(crate) struct Wait {
     pub verdict: Verdict,
     /// When the time alone would end it.
     pub until: Option<Timestamp>,
+    /// The broken pods that no rule holds. Their repair must not wait with another pod.
+    spared: Vec<String>,
+}
+
+impl Wait {
+    pub(crate) fn holds(&self, pod: &Pod) -> bool {
+        !self.spared.contains(&pod.meta.name)
+    }
 }
 
 /// The wait of the first pod that may not go.
 pub(crate) fn ask(restarts: &[Restart], readings: &Readings, now: Timestamp) -> Option<Wait> {
+    let values = |pod: &Pod, time| Vec::from_iter(OWN_FACTS.iter().map(|fact| read(fact, pod, readings, time)));
+    let is_spared = |it: &&Restart| it.target == Target::Broken && refusal(it, &values(&it.pod, now)).is_none();
     restarts.iter().find_map(|restart| {
-        let at = |time| Vec::from_iter(OWN_FACTS.iter().map(|fact| read(fact, &restart.pod, readings, time)));
+        let at = |time| values(&restart.pod, time);
         let values = at(now);
         let mut verdict = refusal(restart, &values)?;
         let is_decisive = |name: &str| verdict.facts.iter().any(|(fact, _)| *fact == name);
@@ -100,9 +116,10 @@ pub(crate) fn ask(restarts: &[Restart], readings: &Readings, now: Timestamp) -> 
         let next =
             |time: &Timestamp| OWN_FACTS.iter().filter_map(|(_, source)| changes_after(source, readings, *time)).min();
         let mut later = std::iter::successors(next(&now), next).take(LOOK_AHEAD);
-        let until = later.find(|time| refusal(restart, &at(*time)).is_none());
+        let until = journal::suppose(|| later.find(|time| refusal(restart, &at(*time)).is_none()));
         verdict.message.extend(until.map(|time| format!(". The wait may end at {time}")));
-        Some(Wait { verdict, until })
+        let spared = restarts.iter().filter(is_spared).map(|it| it.pod.meta.name.clone()).collect();
+        Some(Wait { verdict, until, spared })
     })
 }
 

@@ -76,7 +76,10 @@ impl Standing {
     pub(crate) fn restrain<S: AsMut<Status>, A>(self, plan: &mut Plan<S, A>) {
         let Decision { outcome, verdict } = self.decision;
         let (contested, steps) = (self.record.as_ref().is_some_and(|record| record.contested), plan.steps.len());
-        plan.status.as_mut().takeover = self.record;
+        // A refused spec has had nothing applied, so a Go operator has had nothing to write back.
+        let is_untried = plan.evidence.invalid_spec.is_some() && matches!(outcome, Outcome::Adopt | Outcome::Retry);
+        plan.status.as_mut().takeover =
+            self.record.map(|it| if is_untried { Takeover { tried: None, ..it } } else { it });
         match outcome {
             Outcome::Manage => return,
             Outcome::Adopt => plan.steps.retain(|step| !step.is_disruptive()),

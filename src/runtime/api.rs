@@ -30,6 +30,8 @@ pub(crate) struct Pass<'a> {
     pub reading: Reading,
     /// The last pass could not apply an object or store the status, so it took none of its steps.
     pub obstructed: bool,
+    /// The last pass failed, perhaps on an object that had changed. This one spares no read.
+    pub retries: bool,
     /// The resource, as events and owner references name it.
     pub subject: &'a ObjectReference,
     pub(super) recorder: &'a Recorder,

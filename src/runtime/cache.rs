@@ -15,14 +15,14 @@ use k8s_openapi::api::{
 };
 use kube::{
     Api, Client, ResourceExt,
-    api::{DynamicObject, ListParams},
+    api::{DynamicObject, ListParams, TypeMeta},
     core::PartialObjectMeta,
     runtime::watcher,
 };
 use serde_json::{Value, json};
 
 use super::{
-    Database, Pass, Result,
+    Database, Error, Pass, Result,
     watch::{Watched, events},
     within,
 };
@@ -181,10 +181,10 @@ fn watch<D: Database, K: Watched + Project>(
     updates.boxed()
 }
 
-/// Reads the kinds in [`Database::CONFIRMED`] from the API server. The others come from `cached`.
-pub(crate) async fn live<D: Database>(pass: &Pass<'_>, cached: &Children) -> Result<Children> {
-    let listed = confirmed::<D>((&pass.operator.client, pass.namespace, pass.name)).await?;
-    let others = cached.others.iter().filter(|meta| !D::CONFIRMED.contains(&meta.kind));
+/// Reads `kinds` from the API server. The others come from `cached`, which has no pod, workload or claim of theirs.
+pub(crate) async fn live<D: Database>(pass: &Pass<'_>, kinds: &[Kind], cached: &Children) -> Result<Children> {
+    let listed = confirmed::<D>((&pass.operator.client, pass.namespace, pass.name), kinds).await?;
+    let others = cached.others.iter().filter(|meta| !kinds.contains(&meta.kind));
     Ok(Children::new(listed.into_iter().chain(others.cloned().map(Child::Other)).collect()))
 }
 
@@ -192,9 +192,11 @@ pub(crate) async fn live<D: Database>(pass: &Pass<'_>, cached: &Children) -> Res
 pub(crate) fn surroundings<D: Database>(scope: Scope<'_>) -> BoxFuture<'_, Result<Surroundings>> {
     let revisions = list::<D, PartialObjectMeta<ControllerRevision>>(scope, Kind::StatefulSet);
     let both =
-        futures::future::try_join(confirmed::<D>(scope), revisions).map_ok(|(children, revisions)| Surroundings {
-            children: Children::new(children),
-            revisions: revisions.iter().map(Child::meta).cloned().collect(),
+        futures::future::try_join(confirmed::<D>(scope, D::CONFIRMED), revisions).map_ok(|(children, revisions)| {
+            Surroundings {
+                children: Children::new(children),
+                revisions: revisions.iter().map(Child::meta).cloned().collect(),
+            }
         });
     both.boxed()
 }
@@ -232,9 +234,27 @@ pub(crate) fn pods<D: Database>(scope: Scope<'_>) -> BoxFuture<'_, Result<Childr
 /// A client, a namespace and a cluster's name.
 type Scope<'a> = (&'a Client, &'a str, &'a str);
 
-async fn confirmed<D: Database>(scope: Scope<'_>) -> Result<Vec<Child>> {
-    let lists = D::CONFIRMED.iter().map(|&kind| for_kind!(kind, list::<D, _>)(scope, kind));
+async fn confirmed<D: Database>(scope: Scope<'_>, kinds: &[Kind]) -> Result<Vec<Child>> {
+    let lists = kinds.iter().map(|&kind| match kind {
+        Kind::StatefulSet | Kind::Deployment => workloads::<D>(scope, kind).boxed(),
+        _ => for_kind!(kind, list::<D, _>)(scope, kind),
+    });
     Ok(futures::future::try_join_all(lists.collect::<Vec<_>>()).await?.concat())
+}
+
+/// Keeps each object whole too, so that a step need not read it again before it writes it.
+async fn workloads<D: Database>((client, namespace, name): Scope<'_>, kind: Kind) -> Result<Vec<Child>> {
+    let (resource, what) = (kind.resource(), format!("list {}", kind.resource().plural));
+    let api = Api::<DynamicObject>::namespaced_with(client.clone(), namespace, &resource);
+    let listed = within(what.clone(), api.list(&selector::<D>(name))).await?;
+    let keep = |mut object: DynamicObject| {
+        object.types = Some(TypeMeta { api_version: resource.api_version.clone(), kind: resource.kind.clone() });
+        let object = json!(object);
+        let Child::Workload(mut workload) = for_kind!(kind, decode::<D, _>)(kind, &object)? else { return None };
+        Arc::make_mut(&mut workload).whole = Some(object.to_string());
+        Some(Child::Workload(workload))
+    };
+    listed.into_iter().map(keep).collect::<Option<_>>().ok_or(Error::Outdated(what))
 }
 
 fn list<D: Database, K: Watched + Project>(scope: Scope<'_>, kind: Kind) -> BoxFuture<'_, Result<Vec<Child>>> {

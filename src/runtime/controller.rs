@@ -12,7 +12,7 @@ use futures::{Stream, StreamExt, stream};
 use k8s_openapi::api::core::v1::ConfigMap;
 use kube::{
     Resource, ResourceExt,
-    core::{DeserializeGuard, PartialObjectMeta},
+    core::PartialObjectMeta,
     runtime::{
         Controller,
         controller::{Action, Config},
@@ -22,8 +22,10 @@ use kube::{
 };
 
 use super::{
-    Database, Operator, Shallow,
+    Database, Operator,
     cache::{Cache, ClusterKey, Update},
+    packed::Packed,
+    permit::Unseen,
     reconcile::{Cluster, reconcile},
     watch,
 };
@@ -31,7 +33,6 @@ use super::{
 /// Far more than the clusters that may hang at once, each holding a slot until its deadline.
 const CONCURRENT_PASSES: u16 = 128;
 
-pub(super) type Guarded<D> = Shallow<DeserializeGuard<<D as Database>::Resource>>;
 type Shared<D> = Arc<tokio::sync::Mutex<Cluster<D>>>;
 
 struct Context<D: Database> {
@@ -53,30 +54,43 @@ pub(crate) async fn run<D: Database>(operator: Arc<Operator>, synced: impl Fn())
     let scopes = operator.settings.scopes();
     let filling = Cell::new(scopes.len());
     // A namespace that cannot be listed keeps no other waiting.
-    let serve = async |namespace| {
+    let serve = async |(namespace, mut unseen)| {
         let filled = || (filling.replace(filling.get() - 1) == 1).then(&synced);
         // A further kind caches the same objects a second time, and most operators never see one.
         let idles = D::OPTIONAL_PART_OF.is_some() && !D::CONFIRMED.is_empty();
         if idles {
             filled();
-            first_resource::<D>(&operator, namespace).await;
+            first_resource::<D>(&operator, namespace, unseen).await;
+            unseen = operator.fleet.unseen(D::NAME);
         }
-        let controller = start::<D>(operator.clone(), namespace).await;
+        let controller = start::<D>(operator.clone(), namespace, unseen).await;
         if !idles {
             filled();
         }
         controller.await;
     };
+    let scopes = Vec::from_iter(scopes.into_iter().map(|namespace| (namespace, operator.fleet.unseen(D::NAME))));
     futures::future::join_all(scopes.into_iter().map(serve)).await;
 }
 
-async fn first_resource<D: Database>(operator: &Operator, namespace: Option<&str>) {
-    let mut events = watch::events::<Guarded<D>>(D::NAME, &operator.client, namespace, watcher::Config::default());
-    while !matches!(events.next().await, None | Some(watcher::Event::InitApply(_) | watcher::Event::Apply(_))) {}
+async fn first_resource<D: Database>(operator: &Operator, namespace: Option<&str>, unseen: Unseen) {
+    let mut unseen = Some(unseen);
+    let mut events = watch::events::<Packed<D>>(D::NAME, &operator.client, namespace, watcher::Config::default());
+    loop {
+        match events.next().await {
+            None | Some(watcher::Event::InitApply(_) | watcher::Event::Apply(_)) => return,
+            Some(watcher::Event::InitDone) => drop(unseen.take()),
+            Some(watcher::Event::Init | watcher::Event::Delete(_)) => {}
+        }
+    }
 }
 
 /// Fills the caches of one namespace, or of all, and returns the controller that runs on them.
-async fn start<D: Database>(operator: Arc<Operator>, namespace: Option<&str>) -> impl Future<Output = ()> + use<D> {
+async fn start<D: Database>(
+    operator: Arc<Operator>,
+    namespace: Option<&str>,
+    unseen: Unseen,
+) -> impl Future<Output = ()> + use<D> {
     let context =
         Arc::new(Context::<D> { operator: operator.clone(), cache: Arc::default(), clusters: Mutex::default() });
 
@@ -88,11 +102,10 @@ async fn start<D: Database>(operator: Arc<Operator>, namespace: Option<&str>) ->
         stream::iter(clusters).map(|cluster| ObjectRef::new(&cluster.name).within(&cluster.namespace))
     });
 
-    let (store, mut writer) = reflector::store::<Guarded<D>>();
-    let (reader, owner, mut listed_before) = (store.clone(), context.clone(), false);
-    let resources = watch::events::<Guarded<D>>(D::NAME, &operator.client, namespace, watcher::Config::default()).map(
+    let (store, mut writer) = reflector::store::<Packed<D>>();
+    let (reader, owner, mut unseen) = (store.clone(), context.clone(), Some(unseen));
+    let resources = watch::events::<Packed<D>>(D::NAME, &operator.client, namespace, watcher::Config::default()).map(
         move |event| {
-            let event = event.modify(|resource| resource.meta_mut().managed_fields = None);
             writer.apply_watcher_event(&event);
             match event {
                 watcher::Event::Apply(resource) => vec![ObjectRef::from_obj(&resource)],
@@ -101,7 +114,7 @@ async fn start<D: Database>(operator: Arc<Operator>, namespace: Option<&str>) ->
                     vec![]
                 }
                 watcher::Event::InitDone => {
-                    if !std::mem::replace(&mut listed_before, true) {
+                    if unseen.take().is_some() {
                         owner.operator.fleet.add::<D>(reader.clone());
                     }
                     let listed = reader.state();
@@ -128,20 +141,19 @@ async fn start<D: Database>(operator: Arc<Operator>, namespace: Option<&str>) ->
 fn config_map_readers<D: Database>(
     operator: &Operator,
     namespace: Option<&str>,
-    resources: reflector::Store<Guarded<D>>,
-) -> stream::BoxStream<'static, ObjectRef<Guarded<D>>> {
-    let Some(reads) = D::READS_CONFIG_MAP else {
+    resources: reflector::Store<Packed<D>>,
+) -> stream::BoxStream<'static, ObjectRef<Packed<D>>> {
+    if D::CONFIG_MAPS.is_none() {
         return stream::pending().boxed();
-    };
+    }
     let not_children = watcher::Config::default().labels(&format!("!{}", D::CLUSTER_LABEL));
     let events = watch::events::<PartialObjectMeta<ConfigMap>>(D::NAME, &operator.client, namespace, not_children);
     let readers = events.map(move |event| {
         let (watcher::Event::Apply(map) | watcher::Event::Delete(map)) = event else {
             return Vec::new();
         };
-        let (namespace, name) = (map.namespace().unwrap_or_default(), map.name_any());
-        let all = resources.state();
-        let readers = all.iter().filter(|it| it.0.0.as_ref().is_ok_and(|it| reads(it, &namespace, &name)));
+        let (map, all) = ((map.namespace().unwrap_or_default(), map.name_any()), resources.state());
+        let readers = all.iter().filter(|it| it.config_maps.contains(&map));
         readers.map(|it| ObjectRef::from_obj(&**it)).collect()
     });
     readers.flat_map(stream::iter).boxed()
@@ -162,7 +174,9 @@ async fn fill(mut watch: stream::BoxStream<'static, Update>) -> stream::BoxStrea
     watch
 }
 
-async fn pass<D: Database>(resource: Arc<Guarded<D>>, context: Arc<Context<D>>) -> Result<Action, Infallible> {
+async fn pass<D: Database>(resource: Arc<Packed<D>>, context: Arc<Context<D>>) -> Result<Action, Infallible> {
+    // It was decoded once when it was packed.
+    let Ok(resource) = resource.unpack().map(Arc::new) else { return Ok(Action::await_change()) };
     let key = ClusterKey { namespace: resource.namespace().unwrap_or_default(), name: resource.name_any() };
     if context.operator.settings.denied_namespaces.contains(&key.namespace) || D::ignores(resource.meta()) {
         return Ok(Action::await_change());

@@ -9,11 +9,10 @@ use super::{Pass, Result};
 use crate::{
     lifecycle::{self, Builds},
     objects::{Children, Kind},
-    pass::Plan,
-    rules::Verdict,
+    pass::{Plan, permit::Wait},
 };
 
-pub(crate) type ReadsObject<R> = fn(&R, &str, &str) -> bool;
+pub(crate) type ConfigMaps<R> = fn(&R) -> Vec<(String, String)>;
 
 pub(crate) trait Database: Sized + Send + Sync + 'static {
     type Resource: kube::Resource<DynamicType = (), Scope = NamespaceResourceScope>
@@ -44,8 +43,13 @@ pub(crate) trait Database: Sized + Send + Sync + 'static {
     const CONFIRMED: &'static [Kind];
     /// Those that are only watched. They gate nothing.
     const CACHED: &'static [Kind];
-    /// Whether a resource reads the ConfigMap of that namespace and name, if resources read any.
-    const READS_CONFIG_MAP: Option<ReadsObject<Self::Resource>> = None;
+    /// The namespace and name of each ConfigMap that a resource reads, if resources read any.
+    const CONFIG_MAPS: Option<ConfigMaps<Self::Resource>> = None;
+
+    /// Whether the spec can lead to children of one of the [`CONFIRMED`](Self::CONFIRMED) kinds.
+    fn may_have(_resource: &Self::Resource, _kind: Kind) -> bool {
+        true
+    }
 
     fn status(resource: &Self::Resource) -> Option<&Self::Status>;
 
@@ -66,8 +70,8 @@ pub(crate) trait Database: Sized + Send + Sync + 'static {
     /// Turns the snapshot into facts and asks the tables. Pure.
     fn decide(snapshot: &Self::Snapshot) -> Plan<Self::Status, Self::Action>;
 
-    /// Has [`decide`](Self::decide) begin none of the plan's `restarts`, and give this verdict as the cause.
-    fn withhold(_snapshot: &mut Self::Snapshot, _verdict: Verdict) {}
+    /// Has [`decide`](Self::decide) begin none of the `restarts` that the wait holds, and give its verdict as the cause.
+    fn withhold(_snapshot: &mut Self::Snapshot, _wait: Wait) {}
 
     /// Asks every pod what it runs. Called only once the lifecycle waits for nothing else.
     fn read_builds(

@@ -1,9 +1,11 @@
 //! The loop that both databases share: watch, observe, decide, report, act.
 
+mod answers;
 mod api;
 mod apply;
 mod cache;
 mod controller;
+mod cordons;
 mod database;
 mod error;
 mod journal;
@@ -11,6 +13,7 @@ mod leadership;
 mod lease;
 pub(crate) mod metrics;
 mod pace;
+mod packed;
 mod permit;
 mod pods;
 mod preflight;
@@ -37,7 +40,8 @@ use std::{
 pub(crate) use api::{Pass, within};
 pub(crate) use apply::apply_patch;
 pub(crate) use cache::{live as live_children, pods, surroundings, whole};
-pub(crate) use database::{Database, ReadsObject};
+pub(crate) use cordons::NODES_RIGHT;
+pub(crate) use database::{ConfigMaps, Database};
 pub(crate) use error::{Error, Result};
 pub(crate) use journal::Journal;
 use kube::runtime::events::{Recorder, Reporter};
@@ -45,7 +49,6 @@ use leadership::Leadership;
 pub(crate) use lease::Election;
 pub(crate) use pods::AT_ONCE;
 pub(crate) use process::{Controller, Process};
-pub(crate) use rights::NODES_RIGHT;
 pub(crate) use server::listen;
 pub(crate) use shallow::Shallow;
 
@@ -60,7 +63,7 @@ pub(crate) struct Settings {
     pub cross_namespace_references: bool,
     /// The time between passes over a settled cluster.
     pub resync: Duration,
-    /// The benchmark's baseline: a pass over each cluster this often, whatever happens.
+    /// For comparison with an operator that polls: a pass over each cluster this often, whatever happens.
     pub fixed_poll: Option<Duration>,
 }
 
@@ -80,6 +83,7 @@ pub(crate) struct Operator {
     reporter: Reporter,
     leadership: Leadership,
     rights: rights::Rights,
+    cordons: cordons::Cordons,
     /// By `Database::NAME`.
     watched_since: Mutex<HashMap<&'static str, i64>>,
     fleet: permit::Fleet,
@@ -94,6 +98,7 @@ impl Operator {
             reporter,
             leadership: Leadership::default(),
             rights: Default::default(),
+            cordons: Default::default(),
             journal: None,
             fleet: Default::default(),
             watched_since: Mutex::default(),

@@ -15,6 +15,7 @@ use tokio::net::TcpListener;
 
 use super::{
     Database, Election, Operator, controller,
+    permit::Unseen,
     preflight::Needs,
     server::{self, Page, page},
 };
@@ -42,6 +43,8 @@ pub(crate) struct Controller {
     optional_part_of: Option<&'static str>,
     /// What an optional controller is waiting for.
     obstacle: RefCell<Option<String>>,
+    /// Held until it is known whether the kind is served.
+    unseen: Cell<Option<Unseen>>,
     state: Rc<Cell<State>>,
     run: fn(Arc<Operator>, Rc<Cell<State>>) -> LocalBoxFuture<'static, ()>,
 }
@@ -52,6 +55,7 @@ impl Controller {
             needs: Needs::of::<D>(),
             optional_part_of: D::OPTIONAL_PART_OF,
             obstacle: RefCell::default(),
+            unseen: Cell::default(),
             state: Rc::new(Cell::new(State::Checking)),
             run: |operator, state| controller::run::<D>(operator, move || state.set(State::Reconciling)).boxed_local(),
         }
@@ -68,12 +72,15 @@ impl Controller {
 
     async fn perform(&self, operator: &Arc<Operator>) -> anyhow::Error {
         let (database, kind) = (self.database(), &self.needs.resource.kind);
+        self.unseen.set(Some(operator.fleet.unseen(self.needs.database)));
         match self.is_optional() {
             true => self.await_crd_and_rights(operator).await,
             false => self.await_crd(operator).await,
         }
         self.state.set(State::FillingCaches);
         tracing::info!(database, "watching {kind} resources");
+        // The controller takes its own before anything else runs.
+        self.unseen.take();
         (self.run)(operator.clone(), self.state.clone()).await;
         anyhow::anyhow!("the {kind} controller has stopped")
     }
@@ -93,6 +100,7 @@ impl Controller {
                 Ok(false) => "its CRD is missing; `rollbook crds` prints it".into(),
                 Err(error) => format!("{error:#}"),
             };
+            self.unseen.take();
             if self.obstacle.replace(Some(obstacle.clone())).as_ref() != Some(&obstacle) {
                 match found {
                     Ok(_) => tracing::info!(database, "not serving {kind} resources: {obstacle}"),
@@ -107,14 +115,19 @@ impl Controller {
 
     async fn await_crd(&self, operator: &Operator) {
         let (database, kind) = (self.database(), &self.needs.resource.kind);
-        let mut warned = false;
+        let mut warned = None;
         loop {
             let obstacle = match self.needs.installed(operator).await {
-                Ok(true) => break,
+                // Under a Go operator's CRD the status could not say that both operators run.
+                Ok(true) => match self.needs.check_definition(operator).await {
+                    Ok(()) => break,
+                    Err(error) => format!("cannot serve {kind} resources: {error:#}"),
+                },
                 Ok(false) => format!("the {kind} CRD is not installed; `rollbook crds` prints it"),
                 Err(error) => format!("{error:#}"),
             };
-            if !std::mem::replace(&mut warned, true) {
+            self.unseen.take();
+            if warned.replace(obstacle.clone()).as_ref() != Some(&obstacle) {
                 tracing::warn!(database, "waiting: {obstacle}");
                 self.state.set(State::WaitingForCrd);
             }

@@ -9,11 +9,11 @@ use std::{
 use kube::{Resource, ResourceExt, runtime::events::Recorder};
 
 use super::{
-    Database, Error, Operator, Pass, Reading, apply::AppliedObjects, cache::ClusterKey, controller::Guarded, journal,
-    metrics, pace::Pacer, refusals::Refusals, repeats::Repeats, report::Reporter, requests, store, unreadable,
+    Database, Error, Operator, Pass, Reading, apply::AppliedObjects, cache::ClusterKey, journal, metrics, pace::Pacer,
+    packed::Guarded, refusals::Refusals, repeats::Repeats, report::Reporter, requests, store, unreadable,
 };
 use crate::{
-    objects::{Children, UNDO, has_finalizer},
+    objects::{Children, Kind, UNDO, has_finalizer},
     pass::{Pace, status::Failure},
     rules::Verdict,
 };
@@ -44,6 +44,10 @@ pub(super) struct Cluster<D: Database> {
     pub generation: Option<i64>,
     /// For [`Pass::obstructed`].
     pub obstructed: bool,
+    /// For [`Pass::retries`].
+    failed: bool,
+    /// The kinds of children that it has had or asked for. The cache was filled after any earlier operator wrote.
+    pub kinds: Vec<Kind>,
     pub repeats: Repeats,
     pub refusals: Option<Refusals>,
     journaled: journal::Written,
@@ -62,6 +66,8 @@ impl<D: Database> Cluster<D> {
             failure: None,
             generation: None,
             obstructed: false,
+            failed: false,
+            kinds: Vec::new(),
             repeats: Repeats::default(),
             refusals: None,
             journaled: journal::Written::default(),
@@ -111,6 +117,7 @@ pub(super) async fn reconcile<D: Database>(
         name: &key.name,
         reading: Reading::Cached,
         obstructed: cluster.obstructed,
+        retries: cluster.failed,
         subject: &subject,
         recorder: &recorder,
     };
@@ -120,7 +127,7 @@ pub(super) async fn reconcile<D: Database>(
         let work = pin!(attend(pass, &resource, children, cluster));
         journal::record(operator.journal.as_ref(), about, &mut journaled, work).await
     };
-    cluster.journaled = journaled;
+    (cluster.journaled, cluster.failed) = (journaled, result.is_err());
     metrics::count_pass(D::NAME, result.as_ref().err(), began.elapsed());
     let wait = result.unwrap_or_else(|error| {
         let wait = cluster.pacer.after_failure();

@@ -58,7 +58,8 @@ impl<D: Database> Reporter<D> {
         let comments =
             |old: &D::Status| is_commentary(old.as_ref(), status.as_ref()) && D::records_the_same(old, &status);
         let may_wait = changed && !failing && previous.is_some_and(comments);
-        let due_in = if may_wait { self.store.hold_back() } else { None };
+        let comment = || status.as_ref().decision.as_ref().map(|it| it.message.clone()).unwrap_or_default();
+        let due_in = if may_wait { self.store.hold_back(comment()) } else { None };
         if !changed {
             self.store.mark_current();
         }

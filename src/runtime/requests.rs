@@ -8,9 +8,9 @@ use std::{
 use kube::{Resource, runtime::events::EventType};
 
 use super::{
-    Database, Error, Pass, Result, cache,
-    controller::Guarded,
-    metrics, permit,
+    Database, Error, Pass, Result, cache, metrics,
+    packed::Guarded,
+    permit,
     reconcile::{Cluster, is_going, is_restored},
     refusals, report, within,
 };
@@ -110,8 +110,13 @@ impl<D: Database> Requests<'_, D> {
         crate::rules::journal::start_over();
         (self.pass.reading, self.read_at) = (reading, Instant::now());
         if reading == Reading::Live {
-            let (resource, children) = (live_resource::<D>(&self.pass), cache::live::<D>(&self.pass, &self.children));
-            (self.resource, self.children) = futures::try_join!(resource, children)?;
+            self.read_live().await?;
+        }
+        for &kind in D::CONFIRMED {
+            let is_used = || D::may_have(&self.resource, kind) || self.children.metas().any(|meta| meta.kind == kind);
+            if !self.cluster.kinds.contains(&kind) && is_used() {
+                self.cluster.kinds.push(kind);
+            }
         }
         refusals::add(&self.pass, &mut self.children, &mut self.cluster.refusals).await;
         let (resource, children) = (self.resource.clone(), self.children.clone());
@@ -131,6 +136,22 @@ impl<D: Database> Requests<'_, D> {
         standing.restrain(&mut plan);
         self.planned = Some((snapshot, plan));
         self.summary()
+    }
+
+    /// No step is taken and no success told before the API server has confirmed the resource's version, when the status
+    /// is stored. If it does, the cached resource was the live one all along. Only a step that ends an outage goes
+    /// ahead without that, so a pass that may have one reads the resource too.
+    async fn read_live(&mut self) -> Result<()> {
+        let (pass, cached) = (&self.pass, &self.children);
+        let may_end_outage = |(_, plan): &Planned<D>| plan.intent || plan.steps.iter().any(|it| it.needs().ends_outage);
+        let is_behind = self.resource.meta().generation < self.cluster.generation;
+        if pass.retries || is_behind || self.planned.as_ref().is_none_or(may_end_outage) {
+            let both = futures::try_join!(live_resource::<D>(pass), cache::live::<D>(pass, D::CONFIRMED, cached));
+            (self.resource, self.children) = both?;
+        } else {
+            self.children = cache::live::<D>(pass, &self.cluster.kinds, cached).await?;
+        }
+        Ok(())
     }
 
     async fn read_builds(&mut self) -> Result<Reply> {

@@ -12,10 +12,12 @@ use kube::{
 };
 use serde_json::json;
 
-use super::{Database, Error, MANAGER, Pass, Result, Shallow, apply_patch, controller::Guarded, within};
+use super::{Database, Error, MANAGER, Pass, Result, Shallow, apply_patch, packed::Guarded, within};
 
 /// A status is among the API server's costliest writes, and a starting pod changes it several times a second.
+/// So a comment is stored once it has been true for this long, and no later than the second limit.
 const COMMENTARY_DELAY: Duration = Duration::from_secs(1);
+const LONGEST_DELAY: Duration = Duration::from_secs(3);
 
 pub(super) struct Store<D: Database> {
     newest: Option<Arc<Guarded<D>>>,
@@ -23,11 +25,13 @@ pub(super) struct Store<D: Database> {
     replaced: Vec<String>,
     /// Since when the stored status has been out of date.
     behind_since: Option<Instant>,
+    /// The comment that waits, and since when it has been true.
+    comment: Option<(String, Instant)>,
 }
 
 impl<D: Database> Default for Store<D> {
     fn default() -> Self {
-        Self { newest: None, replaced: Vec::new(), behind_since: None }
+        Self { newest: None, replaced: Vec::new(), behind_since: None, comment: None }
     }
 }
 
@@ -41,8 +45,11 @@ impl<D: Database> Store<D> {
     }
 
     /// How long a status that only comments on a rollout has yet to wait.
-    pub(super) fn hold_back(&mut self) -> Option<Duration> {
-        COMMENTARY_DELAY.checked_sub(self.behind_since.get_or_insert_with(Instant::now).elapsed())
+    pub(super) fn hold_back(&mut self, comment: String) -> Option<Duration> {
+        self.comment.take_if(|(known, _)| *known != comment || self.behind_since.is_none());
+        let steady = self.comment.get_or_insert_with(|| (comment, Instant::now())).1.elapsed();
+        let behind = self.behind_since.get_or_insert_with(Instant::now).elapsed();
+        COMMENTARY_DELAY.checked_sub(steady).min(LONGEST_DELAY.checked_sub(behind))
     }
 
     pub(super) fn mark_current(&mut self) {
@@ -94,9 +101,16 @@ impl<D: Database> Store<D> {
 /// The database's own records stay, because its volumes may have been restored too.
 pub(super) async fn clear<D: Database>(pass: &Pass<'_>, version: Option<&str>) -> Result<()> {
     let mut status = json!({ "observedGeneration": -1 });
-    for field in
-        ["observedUID", "conditions", "deploymentLifecycle", "decision", "members", "druidNodeStatus", "takeover"]
-    {
+    for field in [
+        "observedUID",
+        "conditions",
+        "deploymentLifecycle",
+        "decision",
+        "members",
+        "druidNodeStatus",
+        "takeover",
+        "restarting",
+    ] {
         status[field] = json!(null);
     }
     let patch = Patch::Merge(json!({ "metadata": { "resourceVersion": version }, "status": status }));

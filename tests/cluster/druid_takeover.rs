@@ -65,8 +65,10 @@ async fn following_the_migration_guide_restarts_no_pod_and_a_later_change_rolls(
         async || String::from_utf8_lossy(&guide.attempt("--dry-run=server").stderr).contains("would delete every");
     ns.wait_for("the guard to refuse a deletion", refusal).await;
     guide.follow("> old-crds.yaml");
-    guide.follow("kubectl replace -f crds/");
     let operator = Operator::start(&sandbox, &[]).await;
+    let waits = async || operator.process.log().contains("cannot serve Druid resources: its CRD is another operator's");
+    ns.wait_for("an operator that was started too early to wait", waits).await;
+    guide.follow("kubectl replace -f crds/");
     cluster.settle().await;
     assert!(guide.follow("kubectl get druids --all-namespaces\n").contains("Succeeded"));
     assert_eq!(cluster.object("Deployment", "druid-d-brokers").await["metadata"]["annotations"][HASH], "b2xk");
@@ -204,6 +206,22 @@ async fn made_by_go(ns: &Namespace, spec: Value, pods: usize) -> Cluster<'_> {
     let objects = serde_saphyr::from_multiple(str::from_utf8(&rendered.stdout).unwrap()).unwrap();
     run_as_go_would(&cluster, objects, pods).await;
     cluster
+}
+
+#[tokio::test]
+async fn a_change_to_one_group_does_not_drop_a_held_edit_of_the_files_that_all_groups_mount() {
+    let ns = own_namespace().await;
+    let nodes = json!({ "hot": node("historical", 1), "brokers": node("broker", 1) });
+    let cluster = made_by_go(&ns, spec("36.0.0", nodes), 2).await;
+    let hotfix = json!({ "data": { "common.runtime.properties": "druid.zk.service.host=zookeeper\nfix=1\n" } });
+    cluster.patch("ConfigMap", "d-druid-common-config", hotfix).await;
+    let _operator = Operator::watching(&ns, &[]).await;
+    cluster.wait_on("TakeoverDiffers", "d-druid-common-config").await;
+
+    cluster.edit_group("hot", json!({ "podAnnotations": { "touched": "1" } })).await;
+    let seen = |status: &Value| status["observedGeneration"] == 2;
+    let status = cluster.wait_status("the change to be seen", seen).await;
+    assert_eq!((&status["decision"]["reason"], cluster.deleted().len()), (&json!("TakeoverDiffers"), 0));
 }
 
 #[tokio::test]

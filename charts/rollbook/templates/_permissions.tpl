@@ -93,7 +93,7 @@
 {{- define "rollbook.nodePermissions" -}}
 - apiGroups: [""]
   resources: [nodes]
-  verbs: [list]
+  verbs: [list, watch]
 {{- end }}
 
 {{- define "rollbook.leasePermissions" -}}

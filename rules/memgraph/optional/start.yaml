@@ -42,7 +42,7 @@ rows:
   - id: in-use
     when: {next: found}
     then: {wait: ObjectInUse}
-    say: "{next} stays as it is while a member may be registered under its address, or a pod may mount it"
+    say: "{next} stays as it is, since a client or a pod may still need it"
   - id: all-in-place
     then: settled
     say: The objects for external access and monitoring are those of the spec

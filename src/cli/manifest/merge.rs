@@ -10,7 +10,7 @@ use serde_json::{Map, Value};
 
 use super::owners::{TOKEN, restart_token_under_helm};
 
-pub(super) const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+pub(super) use crate::objects::LAST_APPLIED;
 
 /// `live`, with the spec, data and annotations that applying `document` would leave.
 pub(super) fn applied(document: &Value, live: Option<&Value>) -> Value {

@@ -108,7 +108,7 @@ pub(super) fn lines_about(log: &str, namespace: &str, name: &str) -> String {
         [format!("{field}=\"{value}\""), format!("\"{field}\":\"{value}\"")].iter().any(|it| line.contains(it))
     };
     let is_ours = |line: &&str| {
-        has(line, "namespace", namespace) && has(line, "name", name)
+        has(line, "namespace", namespace) && (has(line, "name", name) || has(line, "cluster", name))
             || !["namespace=", "\"namespace\":"].iter().any(|it| line.contains(it))
     };
     log.split_inclusive('\n').filter(is_ours).collect()

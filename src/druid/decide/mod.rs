@@ -93,8 +93,10 @@ pub(crate) fn decide(cluster: &Observation) -> Decisions {
     match outcome {
         roll::Outcome::Done | roll::Outcome::Hold(_) | roll::Outcome::Wait(_) => {}
         roll::Outcome::Roll(order) => match &cluster.withheld {
-            Some(wait) => verdict = wait.clone(),
-            None => steps.push(Action::Roll(order).step(verdict.clone())),
+            Some(wait) if cluster.groups[*order.target()].pods.iter().any(|pod| wait.holds(pod)) => {
+                verdict = wait.verdict.clone();
+            }
+            _ => steps.push(Action::Roll(order).step(verdict.clone())),
         },
     }
     steps.extend(finalizer_step(cluster));

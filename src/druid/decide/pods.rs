@@ -124,7 +124,9 @@ impl<'a> Queue<'a> {
         let pod = |index: &usize| Arc::clone(self.all[*index].pod);
         let action = match outcome {
             turn::Outcome::Idle | turn::Outcome::Wait(_) => return verdict,
-            turn::Outcome::Hold(_) => return self.cluster.withheld.clone().unwrap_or(verdict),
+            turn::Outcome::Hold(_) => {
+                return self.cluster.withheld.as_ref().map_or(verdict, |wait| wait.verdict.clone());
+            }
             turn::Outcome::Follow(order) => return self.follow(order.into_target(), gates, pods).unwrap_or(verdict),
             turn::Outcome::Remove(order) => Action::Remove(pod(order.target()), order),
             turn::Outcome::Release(order) => Action::Release(pod(order.target()), order),

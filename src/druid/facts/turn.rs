@@ -105,7 +105,9 @@ pub(in crate::druid) fn of_group<'a>(
             };
         // Every budget lets an unready pod go. A release would still hold once it serves again.
         let needs_release = pod.ready || cluster.drain_of(pod).is_some();
-        let is_withheld = cluster.withheld.is_some() && place.is_none() && cluster.drain_of(pod).is_none();
+        let is_withheld = cluster.withheld.as_ref().is_some_and(|wait| wait.holds(pod))
+            && place.is_none()
+            && cluster.drain_of(pod).is_none();
         let facts = errand::Facts {
             spec: spec(cluster),
             paused: (cluster.paused || is_withheld).into(),

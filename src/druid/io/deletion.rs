@@ -6,7 +6,7 @@ use crate::{
     druid::{Driver, FINALIZER, facts, readings::leftover, snapshot::Observation},
     objects::{Children, Kind, has_finalizer},
     rules::druid::claim::{self, Outcome, Resource},
-    runtime::{Pass, Result, live_children},
+    runtime::{Database, Pass, Result, live_children},
 };
 
 pub(super) async fn finalize(pass: &Pass<'_>, meta: &ObjectMeta, cached: Children) -> Result<()> {
@@ -19,7 +19,7 @@ pub(super) async fn finalize(pass: &Pass<'_>, meta: &ObjectMeta, cached: Childre
     };
     let released = has_finalizer(&live.metadata, "orphan") || live.data["spec"]["disablePVCDeletionFinalizer"] == true;
     let resource = if released { Resource::Released } else { Resource::Deleted };
-    let children = live_children::<Driver>(pass, &cached).await?;
+    let children = live_children::<Driver>(pass, Driver::CONFIRMED, &cached).await?;
     let sets = children.workloads.iter().filter(|it| it.meta.kind == Kind::StatefulSet);
     let (owned, staying): (Vec<_>, Vec<_>) = sets.partition(|set| set.meta.owner == pass.subject.uid);
     let cluster = Observation {

@@ -39,9 +39,8 @@ use super::{
 use crate::{
     lifecycle::Builds,
     objects::{Children, Kind, is_set},
-    pass::{Plan, Reading},
-    rules::Verdict,
-    runtime::{Database, Pass, ReadsObject, Result, within},
+    pass::{Plan, Reading, permit::Wait},
+    runtime::{ConfigMaps, Database, Pass, Result, within},
 };
 
 /// How long the namespace's pods and autoscalers are reused by passes that delete nothing.
@@ -77,7 +76,20 @@ impl Database for Driver {
         &[Kind::Pod, Kind::StatefulSet, Kind::Deployment, Kind::PersistentVolumeClaim, Kind::ConfigMap];
     const CACHED: &'static [Kind] =
         &[Kind::Service, Kind::PodDisruptionBudget, Kind::HorizontalPodAutoscaler, Kind::Ingress];
-    const READS_CONFIG_MAP: Option<ReadsObject<Druid>> = Some(references::reads_config_map);
+    const CONFIG_MAPS: Option<ConfigMaps<Druid>> = Some(references::config_maps);
+
+    fn may_have(druid: &Druid, kind: Kind) -> bool {
+        let mut nodes = druid.spec.nodes.values();
+        match kind {
+            Kind::Deployment => render::Group::all(druid).into_iter().any(|group| group.kind() == kind),
+            Kind::PersistentVolumeClaim => {
+                druid.spec.shared.volume_claim_templates.is_some()
+                    || nodes
+                        .any(|it| it.shared.volume_claim_templates.is_some() || it.persistent_volume_claim.is_some())
+            }
+            _ => true,
+        }
+    }
 
     fn status(druid: &Druid) -> Option<&DruidStatus> {
         druid.status.as_ref()
@@ -125,8 +137,8 @@ impl Database for Driver {
         decide::plan(snapshot)
     }
 
-    fn withhold(snapshot: &mut Snapshot, verdict: Verdict) {
-        snapshot.observation.withheld = Some(verdict);
+    fn withhold(snapshot: &mut Snapshot, wait: Wait) {
+        snapshot.observation.withheld = Some(wait);
     }
 
     async fn read_builds(pass: &Pass<'_>, snapshot: &Snapshot, _: &mut Memory) -> Builds {

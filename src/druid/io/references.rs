@@ -35,11 +35,10 @@ pub(super) fn check(pass: &Pass<'_>, druid: &Druid) -> Result<(), String> {
     readings::referenced_namespaces(druid).try_for_each(|(field, named)| namespace(pass, &field, named).map(drop))
 }
 
-pub(super) fn reads_config_map(druid: &Druid, namespace: &str, name: &str) -> bool {
-    let mut maps = druid.spec.extra_common_config.iter().flatten();
-    maps.any(|map| {
-        given(&map.name) == Some(name) && given(&map.namespace).or(given(&druid.metadata.namespace)) == Some(namespace)
-    })
+pub(super) fn config_maps(druid: &Druid) -> Vec<(String, String)> {
+    let maps = druid.spec.extra_common_config.iter().flatten();
+    let named = maps.filter_map(|map| given(&map.namespace).or(given(&druid.metadata.namespace)).zip(given(&map.name)));
+    named.map(|(namespace, name)| (namespace.into(), name.into())).collect()
 }
 
 /// The files of `extraCommonConfig`, or which map cannot be read.

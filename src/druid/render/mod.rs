@@ -144,7 +144,7 @@ impl<'a> Group<'a> {
         variable.or_else(|| Some(entries.rfind(|(name, _)| name.trim() == key)?.1)).map(str::trim)
     }
 
-    pub(super) fn kind(&self) -> Kind {
+    pub(in crate::druid) fn kind(&self) -> Kind {
         if self.node.kind == "Deployment" { Kind::Deployment } else { Kind::StatefulSet }
     }
 

@@ -19,6 +19,9 @@ use crate::{
         snapshot::{Answer, Obstacle, Setting, State, Work},
         wanted::{STAMP, is_name},
     },
+    objects::Children,
+    pass::takeover::Standing,
+    rules::journal,
     runtime::{Pass, Shallow, within},
     text::clip,
 };
@@ -55,10 +58,9 @@ impl Cluster {
             let druid = read.map_err(|error| Obstacle::Unavailable(error.to_string()))?.ok_or_else(missing)?.0;
             is_going = druid.metadata.deletion_timestamp.is_some();
             // The Go operator would submit the next edit too.
-            let takeover = druid.status.as_ref().and_then(|status| status.shared.takeover.as_ref());
-            if takeover.is_some_and(|it| it.contested || it.tried.is_none())
-                && resource.metadata.deletion_timestamp.is_none()
-            {
+            let (status, now) = (druid.status.as_ref().map(|status| &status.shared), jiff::Timestamp::now());
+            let standing = journal::suppose(|| Standing::of(&druid.metadata, status, &Children::default(), now));
+            if standing.restrains() && resource.metadata.deletion_timestamp.is_none() {
                 return Err(Obstacle::Unavailable(format!("the Go operator may still manage the Druid {name}")));
             }
             Ok(Leaders::open(pass, &druid, login(resource)?.as_ref()).await?)

@@ -174,8 +174,8 @@ impl Database for Driver {
         decide::plan(snapshot)
     }
 
-    fn withhold(snapshot: &mut Snapshot, verdict: crate::rules::Verdict) {
-        snapshot.observation.withheld = Some(verdict);
+    fn withhold(snapshot: &mut Snapshot, wait: crate::pass::permit::Wait) {
+        snapshot.observation.withheld = Some(wait);
     }
 
     async fn read_builds(pass: &Pass<'_>, snapshot: &Snapshot, memory: &mut Memory) -> Builds {

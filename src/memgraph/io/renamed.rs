@@ -54,8 +54,8 @@ impl Database for RenamedDriver {
         Driver::decide(snapshot)
     }
 
-    fn withhold(snapshot: &mut Snapshot, verdict: crate::rules::Verdict) {
-        Driver::withhold(snapshot, verdict);
+    fn withhold(snapshot: &mut Snapshot, wait: crate::pass::permit::Wait) {
+        Driver::withhold(snapshot, wait);
     }
 
     async fn read_builds(pass: &Pass<'_>, snapshot: &Snapshot, memory: &mut Memory) -> Builds {

@@ -12,7 +12,7 @@ use crate::{
         release::Release,
         snapshot::{MemberId, Observation},
     },
-    objects::Kind,
+    objects::{Kind, compare::items},
     rules::memgraph::{
         address::{self, Outcome},
         cluster::{Set, View},
@@ -137,10 +137,6 @@ fn external(cluster: &MemgraphCluster, listings: &Listings, MemberId { set, ordi
         Some((object, None, _)) => External::Pending(object),
         Some((_, Some(host), port)) => External::Assigned(format!("{host}:{port}")),
     }
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
 }
 
 /// external-dns writes nothing back, so its annotation is the only sign of the name.

@@ -12,7 +12,7 @@ use crate::{
         render::optional::{EXTERNAL, MONITORING},
         snapshot::Observation,
     },
-    objects::{Kind, MANAGER, Manifest, Meta},
+    objects::{ACCEPT_TAKEOVER, Kind, MANAGER, Manifest, Meta, fields::GO_MEMGRAPH, is_granted},
     rules::memgraph::optional::{Live, Obstacle, Owner},
 };
 
@@ -88,7 +88,7 @@ pub(crate) fn may_exist(cluster: &MemgraphCluster, wanted: &[Manifest], kind: Ki
 impl Listed {
     pub(super) fn owner(&self, cluster: &MemgraphCluster) -> Owner {
         let labels = &self.object["metadata"]["labels"];
-        let by_operator = [MANAGER, "memgraph-operator"].iter().any(|it| labels["app.kubernetes.io/managed-by"] == *it);
+        let by_operator = [MANAGER, GO_MEMGRAPH].iter().any(|it| labels["app.kubernetes.io/managed-by"] == *it);
         match &self.meta.owner {
             Some(uid) if Some(uid) == cluster.metadata.uid.as_ref() => Owner::Resource,
             None if by_operator && (labels[EXTERNAL] == "true" || labels[MONITORING] == "true") => Owner::Orphan,
@@ -140,6 +140,7 @@ pub(crate) fn observe(all: &mut Observation, cluster: &MemgraphCluster, wanted: 
         let (owner, Meta { kind, name, .. }) = (live.owner(cluster), &live.meta);
         let balances = |object: &Value| object["spec"]["type"] == "LoadBalancer";
         let takes_away = manifest.is_none_or(|it| balances(&live.object) && !balances(&it.body()));
+        let is_inherited = live.meta.go_operator.is_some() && !is_granted(&cluster.metadata, ACCEPT_TAKEOVER);
         Object {
             meta: Some(live.meta.clone()),
             live: match manifest {
@@ -148,7 +149,7 @@ pub(crate) fn observe(all: &mut Observation, cluster: &MemgraphCluster, wanted: 
                 _ => Live::Different,
             },
             owner,
-            in_use: takes_away && (addresses.dialled.contains(name) || is_mounted(name)),
+            in_use: takes_away && (is_inherited || addresses.dialled.contains(name) || is_mounted(name)),
             ..unseen(*kind, name, manifest, None)
         }
     };

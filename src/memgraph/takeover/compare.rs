@@ -15,7 +15,10 @@ use crate::{
         api::{LiveFlag, default_setting},
         names::{self, SYSTEM_USER},
     },
-    objects::{FLAGS_DIGEST, RELOADED_FROM, RELOADER_VARIABLE, RESTARTED_AT, compare::differences},
+    objects::{
+        FLAGS_DIGEST, RELOADED_FROM, RELOADER_VARIABLE, RESTARTED_AT,
+        compare::{differences, items},
+    },
     text::digest,
 };
 
@@ -53,10 +56,6 @@ pub(super) const LOG_CLAIM: &str = "log-storage";
 const LOG_FILES: [&str; 2] = ["/var/log/memgraph/memgraph.log", "/var/lib/memgraph/logs/memgraph.log"];
 
 type Flags = BTreeMap<String, String>;
-
-pub(super) fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
-}
 
 pub(super) fn has_volume(pod: &Value, name: &str) -> bool {
     items(&pod["spec"]["volumes"]).any(|volume| volume["name"] == name)

@@ -21,8 +21,8 @@ use super::{
 use crate::{
     lifecycle::{Condition, Evidence, Workloads},
     objects::{
-        ACCEPT_TAKEOVER, Children, Kind, MANAGER, Manifest, PAUSED, RECORD, Workload, fields::GO_MEMGRAPH, is_granted,
-        is_set,
+        ACCEPT_TAKEOVER, Children, Kind, MANAGER, Manifest, PAUSED, RECORD, Workload, compare::items,
+        fields::GO_MEMGRAPH, is_granted, is_set,
     },
     pass::{Pace, Plan, rehearsal::Objects},
     rules::memgraph::{
@@ -122,7 +122,7 @@ fn rendered(cluster: &MemgraphCluster, layout: &Layout, kind: &str, wanted: &str
 
 /// Whether anybody but the two operators has written a field at this path.
 fn was_edited(object: &Value, pointer: &str) -> bool {
-    compare::items(&object["metadata"]["managedFields"]).any(|entry| {
+    items(&object["metadata"]["managedFields"]).any(|entry| {
         entry["manager"] != GO_MEMGRAPH && entry["manager"] != MANAGER && entry["fieldsV1"].pointer(pointer).is_some()
     })
 }

@@ -11,8 +11,11 @@ use crate::{
         preview,
         snapshot::Refusal,
     },
-    objects::{Children, Kind, Size},
-    pass::rehearsal::{Hold, Inheritance, Objects, Rehearsal},
+    objects::{Children, Kind, Size, compare::items},
+    pass::{
+        forecast::Foreseen,
+        rehearsal::{Hold, Inheritance, Objects, Rehearsal},
+    },
     rules::memgraph::takeover::{self, Accepted, Member, Outcome, Owner, Replicas, Template},
 };
 
@@ -34,6 +37,15 @@ pub(in crate::memgraph) fn rehearse(inheritance: Inheritance<MemgraphCluster>) -
     rehearsal
 }
 
+/// Its Deployment gets this operator's template.
+fn vmagent(cluster: &MemgraphCluster, children: &Children) -> Option<Foreseen> {
+    let prefix = format!("{}-vmagent-", cluster.name_any());
+    let pods = children.pods.iter().map(|pod| pod.meta.name.clone());
+    let restarts = Vec::from_iter(pods.filter(|name| name.starts_with(&prefix)));
+    let message = "vmagent restarts once, and loses the samples that it has not sent".into();
+    (!restarts.is_empty()).then(|| Foreseen { action: "update", message, restarts, ..Foreseen::default() })
+}
+
 impl Takeover {
     fn rehearse(&self, cluster: &MemgraphCluster, children: &Children, objects: &Objects, all: &mut Rehearsal) {
         let restarts =
@@ -47,6 +59,7 @@ impl Takeover {
             Outcome::Done | Outcome::Keep(_) | Outcome::Replace(_) => {
                 let outdated = Vec::from_iter(self.sets.iter().flat_map(restarts));
                 all.steps = preview::takeover(cluster, children, &outdated, &mut all.notes);
+                all.steps.extend(vmagent(cluster, children));
             }
             Outcome::Hold(_) | Outcome::Wait(_) => {
                 // The tables name one cause at a time, and a person wants them all.
@@ -95,7 +108,7 @@ impl Takeover {
                 notes.push(format!("{name} grows from {} to {declared} pods.", live.desired));
             }
             let whole = objects.get(Kind::StatefulSet, name).into_iter();
-            let mut claims = whole.flat_map(|whole| compare::items(&whole["spec"]["volumeClaimTemplates"]));
+            let mut claims = whole.flat_map(|whole| items(&whole["spec"]["volumeClaimTemplates"]));
             if claims.any(|claim| super::name(claim) == compare::LOG_CLAIM) {
                 notes.push(format!(
                     "After its next roll, {name} no longer logs to its {} claims. They stay.",

@@ -9,7 +9,7 @@ use k8s_openapi::{api::core::v1::Pod, apimachinery::pkg::apis::meta::v1::ObjectM
 use kube::{Resource, ResourceExt, api::ListParams};
 use rollbook_rulec::own::{Holder, Source};
 
-pub(super) use self::fleet::Fleet;
+pub(super) use self::fleet::{Fleet, Unseen};
 use super::{Database, NODES_RIGHT, Pass, within};
 use crate::{
     lifecycle::Workloads,
@@ -18,6 +18,7 @@ use crate::{
         Plan,
         permit::{self, OWN_FACTS, Readings, Restart},
     },
+    rules::runtime::permit::Target,
 };
 
 fn is_declared(test: impl Fn(&Source) -> bool) -> bool {
@@ -50,7 +51,6 @@ pub(super) async fn consult<D: Database>(
 
     // Nothing is awaited from here on, so no two clusters can take the same free place.
     let counts = is_declared(|source| matches!(source, Source::Restarting { .. }));
-    let needs_peers = counts || is_declared(|source| matches!(source, Source::RolloutOf { .. }));
     let readings = Readings {
         resource: resource.meta(),
         image: &plan.evidence.image,
@@ -59,15 +59,18 @@ pub(super) async fn consult<D: Database>(
         pod_marks,
         node_marks,
         numbers,
-        peers: if needs_peers { fleet.peers::<D>(pass, &uid) } else { Ok(Vec::new()) },
+        peers: if permit::needs_peers() { fleet.peers(D::NAME, &uid) } else { Ok(Vec::new()) },
     };
     let wait = permit::ask(&plan.restarts, &readings, jiff::Timestamp::now());
-    let begins = counts && wait.is_none();
+    // A repair passes without a turn, so it must not win one for the pods that serve.
+    let takes_turn = plan.restarts.iter().any(|it| it.target == Target::Serving && !it.under_way);
+    let begins = counts && wait.is_none() && takes_turn;
     fleet.note(&uid, restarting || begins);
     if let Some(wait) = wait {
-        D::withhold(snapshot, wait.verdict);
+        let until = wait.until;
+        D::withhold(snapshot, wait);
         *plan = D::decide(snapshot);
-        plan.evidence.until = wait.until;
+        plan.evidence.until = until;
     }
     plan.status.as_mut().restarting = begins;
 }

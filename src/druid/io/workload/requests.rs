@@ -94,8 +94,13 @@ impl Writer<'_> {
     }
 
     /// The live workload, if its spec and record are still those that the decision rested on.
+    /// One from the pass's live read will do, since the write fails if it has changed at all.
     pub(super) async fn read(&self) -> Result<(DynamicObject, Record)> {
-        let live = self.get().await?;
+        let listed = self.group.workload.as_ref().and_then(|seen| serde_json::from_str(seen.whole.as_ref()?).ok());
+        let live = match listed.filter(|_| !self.pass.retries) {
+            Some(listed) => listed,
+            None => self.get().await?,
+        };
         let unchanged = self.group.workload.as_ref().is_some_and(|seen| {
             live.metadata.uid.as_ref() == Some(&seen.meta.uid)
                 && live.metadata.generation == Some(seen.generation)
