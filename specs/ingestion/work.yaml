@@ -129,7 +129,10 @@ outcomes:
       DruidUnavailable:
         doc: No leading overlord has answered.
         help: If this lasts, check the Druid's overlords, and that the operator can reach them.
-        because: [{druid: unavailable}, {attempt: unknown}, {former: unknown}]
+        because:
+          - {druid: unavailable}
+          - {druid: &answered [ours, outdated, unstamped, none, vanishing], attempt: unknown}
+          - {druid: *answered, record: superseded, former: unknown}
       CallUnanswered:
         doc: An earlier call to Druid got no answer, and may still take effect.
         help: Keep waiting. The operator sends nothing more until that call is too old to take effect.
@@ -137,15 +140,15 @@ outcomes:
       TaskRunning:
         doc: The task has not ended.
         help: Keep waiting. If it stays PENDING, no worker has a free slot.
-        because: {kind: task, record: same, state: [starting, reading, suspended, unknown]}
+        because: {kind: task, record: same, druid: {not: none}, state: [starting, reading, suspended, unknown]}
       SupervisorStarting:
         doc: The supervisor has yet to reach its stream and start a task.
         help: If this lasts, check the stream's address and topic, and that a worker has a free slot.
-        because: {kind: supervisor, record: same, state: [starting, succeeded, assumed, unknown]}
+        because: {kind: supervisor, record: same, suspension: [no, lifted], state: [starting, succeeded, assumed, unknown]}
       SupervisorMissing:
         doc: Druid does not list the supervisor. That also happens while somebody suspends or updates it.
         help: Keep waiting.
-        because: {druid: vanishing}
+        because: {kind: supervisor, druid: vanishing}
   hold:
     doc: A person has to decide.
     postpones: [done, submit]
@@ -158,23 +161,27 @@ outcomes:
       Suspended:
         doc: A task is not submitted while the spec says suspend.
         help: Set spec.suspend to false.
-        because: {kind: task, suspension: [yes, inherited]}
+        because: {kind: task, record: {not: same}, druid: {not: ours}, suspension: [yes, inherited]}
       TaskMayHaveRun:
         doc: The status is empty, and the task may have been submitted all the same.
         help: Look at the datasource. To run the task, annotate rollbook.io/accept-takeover=true. If it has run, annotate rollbook.io/task-done=true.
-        because: {kind: task, record: none, origin: [unseen, handled], accepted: no}
+        because:
+          - {<<: &unrecorded {kind: task, record: none, attempt: none, druid: {not: ours}, accepted: no, declared_done: no}, origin: handled}
+          - {<<: *unrecorded, origin: unseen, other_tasks: possible}
       ResultUnknown:
         doc: The Go operator submitted the task, and Druid has forgotten it.
         help: If it has loaded its data, annotate rollbook.io/task-done=true. To run it again, use `rollbook restart --again`, or change spec.forceRedeployToken.
-        because: {kind: task, record: same, author: other, druid: none}
+        because: {kind: task, record: same, author: other, druid: none, declared_done: no}
       SubmissionUnconfirmed:
         doc: The task was sent so long ago that Druid may have run and forgotten it.
         help: Look at the datasource. To run the task, use `rollbook restart --again`, or change spec.forceRedeployToken.
-        because: {kind: task, attempt: stale}
+        because: {kind: task, record: {not: same}, attempt: stale, druid: none}
       SupervisorExists:
         doc: Druid already has a supervisor with this id, and nothing shows that this resource submitted it.
         help: To replace its spec, annotate rollbook.io/accept-takeover=true. It restarts once and keeps its offsets.
-        because: {kind: supervisor, record: [none, superseded], druid: [outdated, unstamped], accepted: no}
+        because:
+          - {kind: supervisor, record: none, origin: [new, unseen], druid: [outdated, unstamped], accepted: no}
+          - {kind: supervisor, record: superseded, druid: [outdated, unstamped], accepted: no}
       SupervisorGone:
         doc: The Go operator submitted the supervisor, and somebody has terminated it.
         help: To submit it again, annotate rollbook.io/accept-takeover=true. Otherwise delete the resource.
@@ -198,7 +205,10 @@ outcomes:
       Refused:
         doc: Druid refuses the payload.
         help: Correct the payload. The overlord's log has the whole error.
-        because: {refused: yes}
+        because:
+          - {refused: yes, record: {not: same}}
+          - {refused: yes, kind: supervisor, druid: [outdated, none, vanishing]}
+          - {refused: yes, kind: supervisor, druid: unstamped, author: rollbook}
       Conflict:
         doc: Two resources ask for one supervisor.
         help: Delete one of them, or give it another datasource.
@@ -206,7 +216,7 @@ outcomes:
       TaskFailed:
         doc: The task has failed.
         help: Read the task's log in Druid. To run it again, use `rollbook restart --again`, edit the payload, or change spec.forceRedeployToken.
-        because: {kind: task, state: failed}
+        because: {kind: task, record: same, druid: {not: none}, state: failed}
       TaskLost:
         doc: Druid forgot the task before the operator saw it end.
         help: Set druid.indexer.storage.type=metadata. To run the task again, use `rollbook restart --again`, or change spec.forceRedeployToken.
@@ -224,7 +234,46 @@ invariants:
   calls-need-a-sound-resource:
     doc: Without the finalizer, an early deletion would orphan a supervisor.
     outcome: [stop, submit, suspend, resume, done]
-    requires: {spec: valid, paused: no, finalizer: present, rival: no, attempt: [none, wanted, stale], druid: [ours, outdated, unstamped, none, vanishing]}
+    requires: &sound {spec: valid, paused: no, finalizer: present, rival: no, attempt: [none, wanted, stale], druid: *answered}
+  records-need-a-sound-resource:
+    doc: A record claims the work, and a deletion stops it. It must not hide a submission that is still open, or take another resource's.
+    outcome: [adopt, assume]
+    requires: &clear
+      - {<<: *sound, doubt: no}
+      - {<<: *sound, kind: task, attempt: wanted, record: {not: same}}
+  reports-need-a-sound-resource:
+    doc: A person acts on these, perhaps by running a task again. Druid must have answered, and no open call may overturn them.
+    outcome: [wait, hold, fail]
+    reason:
+      - TaskRunning
+      - SupervisorStarting
+      - SupervisorMissing
+      - Suspended
+      - TaskMayHaveRun
+      - ResultUnknown
+      - SubmissionUnconfirmed
+      - SupervisorExists
+      - SupervisorGone
+      - SuspendNeverObeyed
+      - SuspendedInDruid
+      - Refused
+      - TaskFailed
+      - TaskLost
+      - TaskIdTaken
+      - SupervisorUnhealthy
+    requires: *clear
+  an-invalid-spec-or-a-pause-is-named:
+    doc: Neither ends by itself. With an invalid spec, Druid is not even asked.
+    when:
+      - {finalizer: present, attempt: {not: landed}, spec: invalid}
+      - {attempt: {not: landed}, paused: yes}
+    always: [{fail: InvalidSpec}, {hold: Paused}]
+  a-conflict-is-recorded:
+    doc: The resource that is left posts its payload again only if it has reported the conflict. Otherwise the other's payload could pass for its own.
+    when:
+      - {<<: &contested {rival: yes, spec: valid, paused: no, finalizer: present}, attempt: [none, wanted, stale, unknown]}
+      - {<<: *contested, attempt: obsolete, doubt: yes}
+    always: [{fail: Conflict}]
   one-call-at-a-time:
     doc: A call that lands late would undo the next one. Only a task's own id makes a second try safe.
     outcome: [stop, submit]
@@ -273,6 +322,25 @@ invariants:
     doc: Terminating a supervisor stops its stream.
     outcome: stop
     requires: {record: superseded, former: active}
+  stop-only-for-a-successor:
+    doc: While the new work is held, nothing would run.
+    outcome: stop
+    requires:
+      - {druid: ours}
+      - {kind: task, druid: none, attempt: [none, wanted], suspension: [no, lifted]}
+      - {kind: supervisor, druid: none}
+      - {kind: supervisor, druid: [outdated, unstamped], accepted: yes}
+  only-the-submitted-supervisor-is-steered:
+    doc: One with another payload is somebody else's, or has to be replaced first.
+    outcome: [suspend, resume]
+    requires: &submitted
+      - {record: same, druid: ours}
+      - {record: same, druid: unstamped, author: other}
+  only-the-submitted-supervisor-is-judged:
+    doc: The state of one with another payload says nothing about the spec, and would hide why it is not replaced.
+    outcome: [wait, hold, fail]
+    reason: [SupervisorStarting, SuspendNeverObeyed, SuspendedInDruid, SupervisorUnhealthy]
+    requires: *submitted
   suspend-only-when-asked:
     doc: Under the Go operator, the field had no effect.
     outcome: suspend
@@ -281,6 +349,12 @@ invariants:
     doc: Whoever suspended it by hand had a reason.
     outcome: resume
     requires: {kind: supervisor, record: same, suspension: lifted, state: suspended}
+  a-suspension-is-obeyed:
+    doc: A supervisor that is unhealthy can still load data.
+    when:
+      - {<<: *sound, doubt: no, kind: supervisor, record: same, druid: ours, suspension: yes, state: {not: suspended}}
+      - {<<: *sound, doubt: no, kind: supervisor, record: same, druid: unstamped, author: other, suspension: yes, state: {not: suspended}}
+    always: suspend
   done-is-read-from-druid:
     doc: A submission that Druid accepted can still fail.
     outcome: done
@@ -294,19 +368,39 @@ invariants:
     doc: The record is what the next edit is compared with.
     outcome: confirm
     requires: {attempt: landed}
+  what-has-landed-is-recorded:
+    doc: Druid forgets a task in time, and then nothing would show that it ran.
+    when: [{attempt: landed, finalizer: present}, {attempt: landed, paused: yes}]
+    always: confirm
   forget-only-the-obsolete:
-    doc: Without the attempt, a deletion would not know what to stop.
+    doc: Without the attempt, a deletion would not know what to stop. An edit that is invalid or paused may yet be taken back.
     outcome: forget
-    requires: {attempt: obsolete}
+    requires: {attempt: obsolete, spec: valid, paused: no}
+  the-obsolete-is-forgotten:
+    doc: Until then no other call is sent.
+    when: {attempt: obsolete, spec: valid, paused: no, finalizer: present, doubt: no}
+    always: forget
   adopt-on-evidence:
     doc: The Go operator added its finalizer only after a submission had worked.
     outcome: adopt
     requires: [{druid: ours, record: {not: same}}, {druid: unstamped, record: none, origin: handled}]
+  earlier-work-is-adopted:
+    doc: Told that its id is taken, a person would change the id, and the task would load its data again.
+    when: {<<: *sound, doubt: no, druid: unstamped, record: none, origin: handled}
+    always: [adopt, assume]
+  own-work-is-adopted:
+    doc: Until it is on record, a deletion would leave it running.
+    when: {<<: *sound, doubt: no, druid: ours, record: [none, edited], refused: no}
+    always: adopt
+  a-persons-word-is-taken:
+    doc: Any other answer would invite them to run the task again.
+    when: {<<: *sound, doubt: no, kind: task, declared_done: yes, record: none, origin: [unseen, handled], druid: [outdated, unstamped, none, vanishing]}
+    always: [assume, adopt]
   assume-on-a-persons-word:
     doc: The word is about a task of the Go operator. It must not cover this operator's own.
     outcome: assume
     requires:
-      - {kind: task, declared_done: yes, record: none, origin: [unseen, handled]}
+      - {kind: task, declared_done: yes, record: none, origin: [unseen, handled], druid: {not: ours}}
       - {kind: task, declared_done: yes, record: same, author: other, druid: none}
   guard-first:
     doc: An adopted resource may lack the finalizer.

@@ -13,6 +13,12 @@ Two things are outstanding, both reasons are true, and either may be reported fi
   druid/roll/removing: [DynamicConfigPending, VolumesGrowing]
   druid/roll/volumes-growing: [DynamicConfigPending]
   druid/roll/volumes-infeasible: [DynamicConfigPending]
+  ingestion/work/attempt-unknown: [CallUnanswered]
+  ingestion/work/id-taken: [Suspended, TaskMayHaveRun]
+  ingestion/work/invalid: [Paused]
+  ingestion/work/never-obeyed: [SupervisorUnhealthy]
+  ingestion/work/refused: [DruidUnavailable]
+  ingestion/work/task-suspended: [SubmissionUnconfirmed, TaskMayHaveRun]
   lifecycle/phase/awaiting-builds: [ApplyingChanges]
   lifecycle/phase/inputs-unreadable: [ChangesFailing]
   memgraph/licence/secret-unreadable: [LicencePending]
@@ -83,6 +89,9 @@ Two steps that restart nothing are due, and the other follows in the next pass.:
 
 The server has refused both the login and the licence, and restarts for neither.:
   memgraph/licence_state/cannot-tell: [rejected]
+
+Druid still has the task that a person has declared done, so its own result may count instead. Neither submits it again.:
+  ingestion/work/said-to-have-run: [adopt]
 
 A new cluster has no data to lose, so the coordinators may choose its first MAIN.:
   memgraph/membership/name-first-main: [abdicate]
