@@ -57,7 +57,7 @@ outcomes:
       DruidUnavailable:
         doc: No leading coordinator has answered, or it refuses the login.
         help: If this lasts, check the Druid's coordinators. Compaction needs READ and WRITE on CONFIG.
-        because: {live: unknown}
+        because: {live: unknown, work: recorded}
   hold:
     doc: A person has to decide.
     postpones: [done, post, remove]
@@ -103,6 +103,17 @@ invariants:
       - {given: no, record: inherited}
       - {given: no, peer: [shares, precedes]}
       - {given: no, work: recorded, live: unset}
+  what-is-not-ours-is-forgotten:
+    doc: Nothing is left to wait for or to fail on. A record that stays could later remove what somebody else has set.
+    when:
+      - {given: no, record: inherited}
+      - {given: no, record: [changed, same], peer: [shares, precedes]}
+      - {given: no, record: [changed, same], work: recorded, live: unset}
+    always: forget
+  no-setting-holds-nothing-up:
+    doc: With any other outcome, the rollout would not succeed.
+    when: {given: no, record: none}
+    always: done
   done-is-read-from-druid:
     doc: The Go operator's status claimed rules that never arrived.
     outcome: done
