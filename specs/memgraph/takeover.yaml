@@ -107,6 +107,10 @@ invariants:
     doc: Not even a label changes.
     outcome: [keep, replace]
     requires: {paused: no}
+  a-pause-is-no-wait:
+    doc: A wait would report that the takeover goes on by itself, when a person has to resume it.
+    when: {next: found, paused: yes}
+    always: hold
   ids-come-from-raft:
     doc: Every later statement names a coordinator by its id, and every later template gives it one.
     outcome: [keep, replace]

@@ -46,6 +46,7 @@ Two things are outstanding, both reasons are true, and either may be reported fi
   memgraph/switchover/move-after-a-setback: [FenceUnavailable, LoginRequired, NoCaughtUpSurvivor]
   memgraph/switchover/move-without-login: [FenceUnavailable, NoCaughtUpSurvivor]
   memgraph/switchover/nobody-to-take-over: [FenceUnavailable]
+  memgraph/takeover/takeover-paused: [TakeoverDiffers]
   memgraph/upkeep/volume-growing: [SettingsPending, WorkloadsNotReady]
   memgraph/upkeep/volume-unbound: [SettingsPending]
 
@@ -123,6 +124,7 @@ The members had one rank, so only the tie-break ordered them.:
   memgraph/roll/departing-pods: [departing-pods]
   memgraph/roll/the-leader: [the-leader]
   memgraph/service/new-main: [new-main]
+  memgraph/takeover/either-set: [either-set]
   runtime/agenda/housekeeping: [housekeeping]
   runtime/agenda/the-rest: [the-rest]
 
