@@ -105,7 +105,7 @@ outcomes:
       GateClosed:
         doc: The MAIN has to move, because its node is cordoned or a person has asked. That is not safe now, for the same reason that its restart would have to wait.
         help: Fix what the message names. The move then goes on.
-        because: [{drain: gated, paused: no}, {drain: due, roll: [busy, restarts_main]}, {request: gated, paused: no}]
+        because: [{drain: gated, paused: no}, {drain: due, roll: [busy, restarts_main]}, {request: gated, paused: no, not_updated: 0}]
       RollInProgress:
         doc: A person wants the MAIN moved during a roll. That could make a new release the MAIN before it is approved.
         help: Finish or revert the roll, and run `rollbook switchover` again.
@@ -113,7 +113,9 @@ outcomes:
       SuccessorUnfit:
         doc: The instance that a person has named cannot take over, or every one that could is on a cordoned node.
         help: Repair that instance or uncordon its node. Or name another with `rollbook switchover --to`.
-        because: [{request: due, paused: no, next.ruled_out: yes}, {request: due, paused: no, next.node: cordoned}]
+        because:
+          - {request: due, paused: no, not_updated: 0, next.ruled_out: yes}
+          - {request: due, paused: no, not_updated: 0, next.node: cordoned}
       WaitingForEviction:
         doc: Every replica that could take over is on a cordoned node too.
         help: Drain a replica's node first, or uncordon it.

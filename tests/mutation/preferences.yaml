@@ -124,6 +124,7 @@ The members had one rank, so only the tie-break ordered them.:
   memgraph/roll/departing-pods: [departing-pods]
   memgraph/roll/the-leader: [the-leader]
   memgraph/service/new-main: [new-main]
+  memgraph/switchover/any-replica: [any-replica]
   memgraph/takeover/either-set: [either-set]
   runtime/agenda/housekeeping: [housekeeping]
   runtime/agenda/the-rest: [the-rest]
