@@ -370,34 +370,40 @@ order:
     since: 2
     when: {images: new}
     first: {node_type: historical}
-    then: {<<: &in-line {template: *free, health: [ready, starting], image: different}, node_type: {not: historical}}
+    then:
+      - {<<: &in-line {template: *free, health: [ready, starting], image: different}, node_type: {not: historical}}
+      - {<<: &accepted-in-line {takeover_accepted: yes, health: [ready, starting], image: different}, node_type: {not: historical}}
   workers-before-overlords:
     doc: Druid's order for a new version. An overlord sends tasks that an older worker may not understand.
     since: 2
     when: {images: new}
     first: {node_type: [middle_manager, indexer]}
-    then: {<<: *in-line, node_type: overlord}
+    then: [{<<: *in-line, node_type: overlord}, {<<: *accepted-in-line, node_type: overlord}]
   coordinators-wait-their-turn:
     doc: Druid's order for a new version. It also holds for a group that is starting, or in the turn of an earlier image.
     since: 2
     when: {images: new}
     first: {node_type: {not: coordinator}}
-    then: {<<: *in-line, node_type: coordinator}
+    then: [{<<: *in-line, node_type: coordinator}, {<<: *accepted-in-line, node_type: coordinator}]
   coordinators-return-first:
     doc: The way back is the way there in reverse.
     since: 2
     when: {images: last_successful}
     first: {node_type: coordinator}
-    then: {<<: &returning {template: *free, health: [ready, starting], rollout: [idle, unknown]}, node_type: {not: coordinator}}
+    then:
+      - {<<: &returning {template: *free, health: [ready, starting], rollout: [idle, unknown]}, node_type: {not: coordinator}}
+      - {<<: &accepted-returning {takeover_accepted: yes, health: [ready, starting], rollout: [idle, unknown]}, node_type: {not: coordinator}}
   overlords-return-before-workers:
     doc: The way back is the way there in reverse.
     since: 2
     when: {images: last_successful}
     first: {node_type: overlord}
-    then: {<<: *returning, node_type: [middle_manager, indexer]}
+    then:
+      - {<<: *returning, node_type: [middle_manager, indexer]}
+      - {<<: *accepted-returning, node_type: [middle_manager, indexer]}
   historicals-return-last:
     doc: The way back is the way there in reverse.
     since: 2
     when: {images: last_successful}
     first: {node_type: {not: historical}}
-    then: {<<: *returning, node_type: historical}
+    then: [{<<: *returning, node_type: historical}, {<<: *accepted-returning, node_type: historical}]
