@@ -2,11 +2,12 @@
 
 use std::{
     ops::Range,
+    path::Path,
     pin::pin,
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use futures::{StreamExt, TryStreamExt, stream};
 use kube::{
     Api,
@@ -17,12 +18,15 @@ use rollbook_sandbox::{Namespace, Reply, Sandbox};
 use serde_json::{Value, json};
 
 use crate::{
+    operator::Operator,
     progress,
     specs::{Database, Spec},
 };
 
 /// Enough to keep the control plane busy, and too few for its requests to time out.
 const CREATED_AT_ONCE: usize = 60;
+/// Druid's default probes wait three minutes. Memgraph would fail over at this speed, so it must not share the namespace.
+const PROBES_SPEED: f64 = 20.0;
 pub const PATIENCE: Duration = Duration::from_secs(1800);
 
 pub struct Cluster {
@@ -92,6 +96,10 @@ impl<'a> Fleet<'a> {
         Self { sandbox, specs, per_namespace, namespaces: Vec::new(), clusters: Vec::new() }
     }
 
+    pub fn clusters(&self) -> &[Cluster] {
+        &self.clusters
+    }
+
     pub fn size(&self) -> usize {
         self.clusters.len()
     }
@@ -104,7 +112,7 @@ impl<'a> Fleet<'a> {
         self.namespaces.iter().map(|namespace| namespace.deletions().len()).sum()
     }
 
-    pub fn pods(&self) -> usize {
+    fn pods(&self) -> usize {
         self.namespaces.iter().map(|namespace| namespace.started().len()).sum()
     }
 
@@ -117,6 +125,9 @@ impl<'a> Fleet<'a> {
                 self.namespaces.push(licensed_namespace(self.sandbox, "idle").await);
             }
             let (database, namespace) = (self.spec(number).0, self.namespaces[number / self.per_namespace].clone());
+            if self.per_namespace == 1 && database == Database::Druid {
+                namespace.set_speed(PROBES_SPEED);
+            }
             self.clusters.push(Cluster::new(database, namespace, number));
         }
         new
@@ -126,11 +137,21 @@ impl<'a> Fleet<'a> {
         &self.specs[number % self.specs.len()]
     }
 
-    /// Waits for no operator.
-    pub async fn declare(&mut self, size: usize) -> Result<()> {
+    /// Returns once each cluster has its pods.
+    pub async fn build_with_go(&mut self, program: &Path, size: usize, pods_each: usize) -> Result<()> {
+        // Polling the clusters that it has built would only slow the others.
+        let setting = [("MAX_CONCURRENT_RECONCILES", "16"), ("RECONCILE_WAIT", "5m")];
+        let mut builder = Operator::start_go(self.sandbox, program, &setting)?;
         for number in self.add(size).await {
             self.clusters[number].apply(&self.spec(number).1).await?;
         }
+        let began = Instant::now();
+        while self.pods() < size * pods_each {
+            ensure!(began.elapsed() < PATIENCE, "the Go operator has not built every cluster");
+            progress(format!("{} pods run", self.pods()));
+            tokio::time::sleep(Duration::from_secs(10)).await;
+        }
+        builder.stop().await;
         Ok(())
     }
 

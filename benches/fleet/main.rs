@@ -36,7 +36,10 @@ struct Args {
     /// How many clusters roll at the same time
     #[arg(long, default_value_t = 20)]
     at_once: usize,
-    /// How often each of those clusters rolls
+    /// How many clusters there are in all while rollbook and the Go operator roll some
+    #[arg(long, default_value_t = 300)]
+    among: usize,
+    /// How often each of the rolling clusters rolls
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
     /// How many clusters like examples/druid-ha.yaml each operator rests on
@@ -107,11 +110,11 @@ async fn measure(args: &Args, report: &mut Report) -> Result<()> {
 
     if runs(Part::Alone) {
         let sandbox = sandbox(args).await?;
-        let _operator = Operator::start(&sandbox, &args.operator, &[])?;
+        let _operator = Operator::start(&sandbox, &args.operator)?;
         report.alone = Some(Rolls::create(&sandbox, args.at_once).await?.measure(args.rounds).await?);
     }
     if let Some(go) = go.as_ref().filter(|_| runs(Part::Baseline)) {
-        report.race = race::measure(&sandbox(args).await?, [&args.operator, go], args.at_once, args.rounds).await?;
+        report.race = race::measure(&sandbox(args).await?, go, args).await?;
     }
     if runs(Part::Rest) || runs(Part::Beside) {
         smallest(args, report).await?;
@@ -131,7 +134,7 @@ async fn measure(args: &Args, report: &mut Report) -> Result<()> {
 
 async fn smallest(args: &Args, report: &mut Report) -> Result<()> {
     let sandbox = sandbox(args).await?;
-    let mut operator = Operator::start(&sandbox, &args.operator, &[])?;
+    let mut operator = Operator::start(&sandbox, &args.operator)?;
     let mut fleet = Fleet::new(&sandbox, specs::smallest(), 10);
     for &size in &args.sizes {
         fleet.grow(size).await?;
@@ -151,9 +154,8 @@ async fn smallest(args: &Args, report: &mut Report) -> Result<()> {
 
 async fn at_rest(args: &Args, title: &str, specs: Vec<specs::Spec>, size: usize) -> Result<rest::Rest> {
     let sandbox = sandbox(args).await?;
-    let mut operator = Operator::start(&sandbox, &args.operator, &[])?;
-    let per_namespace = specs.len();
-    let mut fleet = Fleet::new(&sandbox, specs, per_namespace);
+    let mut operator = Operator::start(&sandbox, &args.operator)?;
+    let mut fleet = Fleet::new(&sandbox, specs, 1);
     fleet.grow(size).await?;
     rest::after_restart(&fleet, title, &args.operator, &mut operator, rest::RESYNC).await
 }

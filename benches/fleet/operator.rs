@@ -19,6 +19,9 @@ use tokio::{
 pub const GO_SETTINGS: [(&str, &[(&str, &str)]); 2] =
     [("Go, defaults", &[]), ("Go, tuned", &[("MAX_CONCURRENT_RECONCILES", "8"), ("RECONCILE_WAIT", "1s")])];
 
+/// For the Go operator to fill its caches.
+pub const GO_WARM_UP: Duration = Duration::from_secs(15);
+
 pub struct Operator {
     /// Its name in the audit log, which no other process has.
     pub user: String,
@@ -35,16 +38,16 @@ pub fn crds(program: &Path) -> Result<String> {
 
 impl Operator {
     /// With leader election and metrics, as the chart runs it.
-    pub fn start(sandbox: &Sandbox, program: &Path, args: &[&str]) -> Result<Self> {
+    pub fn start(sandbox: &Sandbox, program: &Path) -> Result<Self> {
         let mut command = Command::new(program);
-        command.args(["run", "--leader-elect"]).args(args);
+        command.args(["run", "--leader-elect"]);
         Self::spawn(sandbox, command)
     }
 
-    /// The Go operator can hold an election only inside a pod. `namespace` is empty for all.
-    pub fn start_go(sandbox: &Sandbox, program: &Path, namespace: &str, setting: &[(&str, &str)]) -> Result<Self> {
+    /// The Go operator can hold an election only inside a pod.
+    pub fn start_go(sandbox: &Sandbox, program: &Path, setting: &[(&str, &str)]) -> Result<Self> {
         let mut command = Command::new(program);
-        command.arg("--health-probe-bind-address=0").env("WATCH_NAMESPACE", namespace).envs(setting.iter().copied());
+        command.arg("--health-probe-bind-address=0").envs(setting.iter().copied());
         Self::spawn(sandbox, command)
     }
 

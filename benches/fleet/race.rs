@@ -1,18 +1,19 @@
-//! The same roll of Druid clusters by rollbook and by the Go operator, one after the other on one control plane.
+//! The same roll of the same Druid clusters, by the Go operator and then by rollbook.
 
 use std::{
-    path::PathBuf,
+    path::Path,
     time::{Duration, Instant},
 };
 
 use anyhow::{Result, ensure};
 use futures::future::try_join_all;
-use rollbook_sandbox::{Namespace, Sandbox, wait_for_within};
+use rollbook_sandbox::{Sandbox, wait_for_within};
 
 use crate::{
+    Args,
     audit::{requests, tally},
-    clusters::{Cluster, PATIENCE},
-    operator::{GO_SETTINGS, Operator},
+    clusters::{Cluster, Fleet, PATIENCE},
+    operator::{GO_SETTINGS, GO_WARM_UP, Operator},
     progress,
     specs::Database,
 };
@@ -31,55 +32,73 @@ pub struct Round {
 
 pub type Race = Vec<(&'static str, Vec<Round>)>;
 
-pub async fn measure(sandbox: &Sandbox, [own, go]: [&PathBuf; 2], size: usize, rounds: u32) -> Result<Race> {
+pub async fn measure(sandbox: &Sandbox, go: &Path, args: &Args) -> Result<Race> {
+    // The first namespace has the clusters that roll.
+    let mut fleet = Fleet::new(sandbox, vec![(Database::Druid, Database::Druid.with_gates(0))], args.at_once);
+    fleet.build_with_go(go, args.among.max(args.at_once), PODS_EACH).await?;
+    let mut track = Track { sandbox, clusters: &fleet.clusters()[..args.at_once], release: 0, reports: false };
     let mut race = Vec::new();
-    for (title, setting) in [("rollbook", None)].into_iter().chain(GO_SETTINGS.map(|(title, it)| (title, Some(it)))) {
-        let namespace = sandbox.namespace("race").await;
-        let mut operator = match setting {
-            None => Operator::start(sandbox, own, &["--watch-namespace", namespace.name()])?,
-            Some(setting) => Operator::start_go(sandbox, go, namespace.name(), setting)?,
-        };
-        let clusters = Vec::from_iter((0..size).map(|it| Cluster::new(Database::Druid, namespace.clone(), it)));
-        let mut measured = Vec::new();
-        // The first round creates the clusters.
-        for release in 0..=rounds {
-            progress(format!("{title}: release {release} of {rounds}"));
-            let before = if release > 0 { requests(sandbox, &operator)?.len() } else { 0 };
-            let (time, succeeded) = roll(&namespace, &clusters, release, setting.is_none()).await?;
-            // The Go operator never stops asking, so what follows its last pod is not held against it.
-            let counted = requests(sandbox, &operator)?;
-            tokio::time::sleep(PAUSE).await;
-            let counted = if setting.is_none() { requests(sandbox, &operator)? } else { counted };
-            if release > 0 {
-                ensure!(namespace.deletions().len() == size * PODS_EACH, "{title} restarted a pod twice");
-                measured.push(Round { time, succeeded, requests: tally("requests", &counted[before..]) });
-            }
-        }
+    for (title, setting) in GO_SETTINGS {
+        let mut operator = Operator::start_go(sandbox, go, setting)?;
+        tokio::time::sleep(GO_WARM_UP).await;
+        race.push((title, track.rounds(title, &operator, args.rounds).await?));
         operator.stop().await;
-        race.push((title, measured));
     }
+
+    progress("rollbook takes over");
+    let operator = Operator::start(sandbox, &args.operator)?;
+    fleet.succeed(args.at_once..fleet.size()).await?;
+    track.reports = true;
+    // For its first half minute it restarts nothing, in case the Go operator still runs.
+    track.roll().await?;
+    tokio::time::sleep(PAUSE).await;
+    race.push(("rollbook", track.rounds("rollbook", &operator, args.rounds).await?));
     Ok(race)
 }
 
-async fn roll(
-    namespace: &Namespace,
-    clusters: &[Cluster],
+struct Track<'a> {
+    sandbox: &'a Sandbox,
+    clusters: &'a [Cluster],
     release: u32,
+    /// The operator says when a rollout has succeeded.
     reports: bool,
-) -> Result<(Duration, Option<Duration>)> {
-    let (spec, pods) = (Database::Druid.with_gates(release), clusters.len() * PODS_EACH);
-    namespace.clear_history();
-    namespace.chart_vitals();
-    let began = Instant::now();
-    let apply = async |cluster: &Cluster| match reports {
-        true => cluster.roll_out(spec.clone()).await.map(Some),
-        false => cluster.apply(&spec).await.map(|_| None),
-    };
-    let succeeded = try_join_all(clusters.iter().map(apply)).await?.into_iter().max().flatten();
-    let ready = async || {
-        let is_new = namespace.started().len() == pods && (release == 0 || namespace.deletions().len() >= pods);
-        namespace.fit_since(Instant::now(), |vitals| vitals.pods_ready).filter(|_| is_new)
-    };
-    let ready = wait_for_within(PATIENCE, "every pod to be new and ready", ready).await;
-    Ok((ready - began, succeeded.map(|at| at - began)))
+}
+
+impl Track<'_> {
+    async fn rounds(&mut self, title: &str, operator: &Operator, rounds: u32) -> Result<Vec<Round>> {
+        let mut measured = Vec::new();
+        for round in 1..=rounds {
+            progress(format!("{title}: round {round} of {rounds}"));
+            let before = requests(self.sandbox, operator)?.len();
+            let (time, succeeded) = self.roll().await?;
+            // The Go operator never stops polling, so what follows its last pod is not held against it.
+            if self.reports {
+                tokio::time::sleep(PAUSE).await;
+            }
+            let requests = tally("requests", &requests(self.sandbox, operator)?[before..]);
+            measured.push(Round { time, succeeded, requests });
+        }
+        Ok(measured)
+    }
+
+    async fn roll(&mut self) -> Result<(Duration, Option<Duration>)> {
+        self.release += 1;
+        let (spec, pods) = (Database::Druid.with_gates(self.release), self.clusters.len() * PODS_EACH);
+        let namespace = &self.clusters[0].namespace;
+        namespace.clear_history();
+        namespace.chart_vitals();
+        let began = Instant::now();
+        let apply = async |cluster: &Cluster| match self.reports {
+            true => cluster.roll_out(spec.clone()).await.map(Some),
+            false => cluster.apply(&spec).await.map(|_| None),
+        };
+        let succeeded = try_join_all(self.clusters.iter().map(apply)).await?.into_iter().max().flatten();
+        let ready = async || {
+            let is_new = namespace.deletions().len() >= pods;
+            namespace.fit_since(Instant::now(), |vitals| vitals.pods_ready).filter(|_| is_new)
+        };
+        let ready = wait_for_within(PATIENCE, "every pod to be new and ready", ready).await;
+        ensure!(namespace.deletions().len() == pods, "a pod has restarted twice");
+        Ok((ready - began, succeeded.map(|at| at - began)))
+    }
 }

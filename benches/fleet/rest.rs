@@ -82,7 +82,7 @@ pub async fn after_restart(
 
     progress(format!("restarting the operator with {} clusters", fleet.size()));
     let started = Instant::now();
-    *operator = Operator::start(fleet.sandbox, program, &[])?;
+    *operator = Operator::start(fleet.sandbox, program)?;
     let observed_in = wait_until_observed(operator, fleet.size()).await? - started;
     sleep(PAUSE).await;
 

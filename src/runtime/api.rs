@@ -13,7 +13,7 @@ use kube::{
 };
 use serde_json::json;
 
-use super::{Database, Error, Operator, Reading, Result, Shallow};
+use super::{Database, Error, Operator, Reading, Result, Shallow, written::Written};
 use crate::objects::{Claim, Kind, MANAGER, Meta, has_finalizer};
 
 const DEADLINE: Duration = Duration::from_secs(10);
@@ -35,6 +35,7 @@ pub(crate) struct Pass<'a> {
     /// The resource, as events and owner references name it.
     pub subject: &'a ObjectReference,
     pub(super) recorder: &'a Recorder,
+    pub written: &'a Written,
 }
 
 /// Runs an API call under the deadline. `what` completes the sentence "cannot …".

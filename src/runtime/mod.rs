@@ -30,6 +30,7 @@ mod store;
 pub(crate) mod tls;
 mod unreadable;
 mod watch;
+mod written;
 
 use std::{
     collections::HashMap,

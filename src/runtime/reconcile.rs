@@ -11,6 +11,7 @@ use kube::{Resource, ResourceExt, runtime::events::Recorder};
 use super::{
     Database, Error, Operator, Pass, Reading, apply::AppliedObjects, cache::ClusterKey, journal, metrics, pace::Pacer,
     packed::Guarded, refusals::Refusals, repeats::Repeats, report::Reporter, requests, store, unreadable,
+    written::Written,
 };
 use crate::{
     objects::{Children, Kind, UNDO, has_finalizer},
@@ -51,6 +52,7 @@ pub(super) struct Cluster<D: Database> {
     pub repeats: Repeats,
     pub refusals: Option<Refusals>,
     journaled: journal::Written,
+    written: Written,
     /// After a failed pass: when to try again, and the versions of the resource and its children.
     retry: Option<(Instant, Option<String>, String)>,
 }
@@ -71,6 +73,7 @@ impl<D: Database> Cluster<D> {
             repeats: Repeats::default(),
             refusals: None,
             journaled: journal::Written::default(),
+            written: Written::default(),
             retry: None,
         }
     }
@@ -110,7 +113,10 @@ pub(super) async fn reconcile<D: Database>(
         cluster.retry = Some((due, version, of_children));
         return due - began;
     }
-    let (subject, recorder) = (resource.object_ref(&()), cluster.recorder.clone());
+    if let Some(wait) = cluster.written.awaited(&children) {
+        return wait;
+    }
+    let (subject, recorder, written) = (resource.object_ref(&()), cluster.recorder.clone(), Written::default());
     let pass = Pass {
         operator,
         namespace: &key.namespace,
@@ -120,6 +126,7 @@ pub(super) async fn reconcile<D: Database>(
         retries: cluster.failed,
         subject: &subject,
         recorder: &recorder,
+        written: &written,
     };
     let mut journaled = std::mem::take(&mut cluster.journaled);
     let about = journal::Subject { kind: &D::Resource::kind(&()), namespace: &key.namespace, cluster: &key.name };
@@ -127,7 +134,7 @@ pub(super) async fn reconcile<D: Database>(
         let work = pin!(attend(pass, &resource, children, cluster));
         journal::record(operator.journal.as_ref(), about, &mut journaled, work).await
     };
-    (cluster.journaled, cluster.failed) = (journaled, result.is_err());
+    (cluster.journaled, cluster.failed, cluster.written) = (journaled, result.is_err(), written);
     metrics::count_pass(D::NAME, result.as_ref().err(), began.elapsed());
     let wait = result.unwrap_or_else(|error| {
         let wait = cluster.pacer.after_failure();

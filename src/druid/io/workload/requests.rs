@@ -128,10 +128,14 @@ impl Writer<'_> {
     pub(super) async fn send(&self, object: &DynamicObject, dry_run: bool) -> Result<DynamicObject> {
         let params = PostParams { dry_run, field_manager: Some(MANAGER.into()) };
         let what = format!("write {:?} {}", self.group.kind, self.group.name);
-        match object.metadata.resource_version {
-            Some(_) => within(what, self.api.replace(&self.group.name, &params, object)).await,
-            None => within(what, self.api.create(&params, object)).await,
+        let stored = match object.metadata.resource_version {
+            Some(_) => within(what, self.api.replace(&self.group.name, &params, object)).await?,
+            None => within(what, self.api.create(&params, object)).await?,
+        };
+        if !dry_run {
+            self.pass.written.note(&stored.metadata);
         }
+        Ok(stored)
     }
 }
 
