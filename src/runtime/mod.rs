@@ -26,6 +26,7 @@ mod requests;
 mod rights;
 mod server;
 mod shallow;
+mod slots;
 mod store;
 pub(crate) mod tls;
 mod unreadable;
@@ -94,7 +95,7 @@ impl Operator {
     pub(crate) fn new(client: kube::Client, settings: Settings) -> Self {
         let reporter = Reporter { controller: MANAGER.into(), instance: std::env::var("POD_NAME").ok() };
         Self {
-            client,
+            client: slots::limited(client),
             settings,
             reporter,
             leadership: Leadership::default(),
