@@ -14,6 +14,7 @@ use kube::{
     api::{ListParams, ObjectList, ObjectMeta, WatchEvent, WatchParams},
     core::PartialObjectMeta,
 };
+use tokio::time::timeout;
 
 use super::{
     Pass, Result,
@@ -26,6 +27,8 @@ pub(crate) const NODES_RIGHT: &str = "it needs the right to list nodes, which th
 const CORDONED: &str = "spec.unschedulable=true";
 /// How long a list is reused while no watch vouches for it.
 const UNWATCHED_LIFETIME: Duration = Duration::from_secs(2);
+/// The API server sends a bookmark each minute.
+const LONGEST_SILENCE: Duration = Duration::from_secs(90);
 
 /// `None` without the right to list nodes.
 type Cordoned = Option<Arc<BTreeSet<String>>>;
@@ -71,25 +74,22 @@ impl Pass<'_> {
     }
 }
 
-/// Ends when a node is cordoned or uncordoned, or the watch fails. The client gives a silent watch up.
-async fn until_changed(
-    api: Api<PartialObjectMeta<Node>>,
-    mut version: String,
-    _unchanged: Arc<()>,
-) -> kube::Result<()> {
+/// Ends when a node is cordoned or uncordoned, or the watch fails or falls silent.
+async fn until_changed(api: Api<PartialObjectMeta<Node>>, mut version: String, _unchanged: Arc<()>) -> Option<()> {
+    let params = WatchParams::default().fields(CORDONED);
     loop {
-        let (mut events, from) =
-            (pin!(api.watch(&WatchParams::default().fields(CORDONED), &version).await?), version.clone());
-        while let Some(event) = events.try_next().await? {
+        let from = version.clone();
+        let mut events = pin!(within("watch nodes".into(), api.watch(&params, &from)).await.ok()?);
+        while let Some(event) = timeout(LONGEST_SILENCE, events.try_next()).await.ok()?.ok()? {
             version = match event {
                 WatchEvent::Bookmark(mark) => mark.metadata.resource_version,
-                WatchEvent::Modified(node) => node.resource_version().unwrap_or_default(),
-                WatchEvent::Added(_) | WatchEvent::Deleted(_) | WatchEvent::Error(_) => return Ok(()),
+                WatchEvent::Modified(node) => node.resource_version()?,
+                WatchEvent::Added(_) | WatchEvent::Deleted(_) | WatchEvent::Error(_) => return None,
             };
         }
         // A server that ends each watch at once must not be asked in a tight loop.
         if version == from {
-            return Ok(());
+            return None;
         }
     }
 }
