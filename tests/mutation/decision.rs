@@ -68,7 +68,7 @@ fn unlink(value: &mut Value) {
 }
 
 fn without_promises(spec: &Value) -> Value {
-    let mut spec = without(spec.clone(), &["language", "invariants", "order", "phases"]);
+    let mut spec = without(spec.clone(), &["language", "invariants", "order", "phases", "own_facts"]);
     for outcome in spec["outcomes"].as_mapping_mut().unwrap().values_mut() {
         *outcome = without(outcome.clone(), &["postpones"]);
         for reason in
