@@ -139,7 +139,10 @@ impl<'a> Writer<'a> {
     /// that Kubernetes then refuses. Hence the dry run.
     async fn write_template(&self, mut object: DynamicObject, mut record: Record) -> Result<()> {
         self.set_template(&mut object);
-        disown(&mut object);
+        // Dropping a hand edit only makes the workload what the Go operator takes it for.
+        if record.rendered != self.group.wanted.template {
+            disown(&mut object);
+        }
         record.rendered.clone_from(&self.group.wanted.template);
         let image = std::mem::replace(&mut record.image, self.group.wanted.image.clone());
         if image != record.image {
