@@ -57,9 +57,14 @@ impl Cluster {
         Ok(cluster)
     }
 
-    /// Merges into the spec, and waits until that is rolled out.
+    /// Merges into the spec.
+    pub async fn edit(&self, spec: Value) -> Result<()> {
+        Ok(self.api.patch(NAME, &Default::default(), &Patch::Merge(json!({ "spec": spec }))).await.map(drop)?)
+    }
+
+    /// The same, and waits until that is rolled out.
     pub async fn roll_out(&self, spec: Value) -> Result<()> {
-        self.api.patch(NAME, &Default::default(), &Patch::Merge(json!({ "spec": spec }))).await?;
+        self.edit(spec).await?;
         self.ready().await
     }
 

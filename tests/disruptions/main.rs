@@ -24,7 +24,10 @@ const LEAST_QUERIES: usize = 2000;
 
 /// The scenarios that `ROLLBOOK_SCENARIOS` names, such as `pods,groups/roll` or `evict`. By default all.
 fn selected() -> Vec<(Mode, Scenario)> {
-    let Ok(list) = std::env::var("ROLLBOOK_SCENARIOS") else { return PLAN.into() };
+    let Ok(list) = std::env::var("ROLLBOOK_SCENARIOS") else {
+        let has_go = std::env::var_os(operator::GO_OPERATOR).is_some();
+        return PLAN.into_iter().filter(|(mode, _)| has_go || *mode != Mode::Go).collect();
+    };
     let names = |word: &str, (mode, scenario): &(Mode, Scenario)| {
         let mode = format!("{mode:?}").to_lowercase();
         [&mode, scenario.name(), &format!("{mode}/{}", scenario.name())].contains(&word)
@@ -70,7 +73,7 @@ async fn measure(cluster: &Cluster, load: &mut DruidLoad, mode: Mode, scenario: 
     load.set_least_queries(if mode == Mode::Pods { LEAST_QUERIES } else { 0 });
     cluster.ns.clear_history();
     let began = Instant::now();
-    let ((finished, took), tally) = load.during(async { (scenario.run(cluster).await, began.elapsed()) }).await?;
+    let ((finished, took), tally) = load.during(async { (scenario.run(cluster, mode).await, began.elapsed()) }).await?;
     let Tally { batch, stream, tasks, lost_tasks, events, lost_events, .. } = tally;
     println!(
         "| {} | `{mode:?}` | {}{} | {} / {} / {} | {lost_tasks} / {tasks} | {lost_events} / {events} |",

@@ -6,17 +6,19 @@ use std::{
     process::Command,
 };
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use k8s_openapi::api::authorization::v1::SubjectAccessReview;
 use kube::Api;
 use rollbook_sandbox::{Process, Sandbox, wait_for};
 use serde_json::json;
 
 const ROLLBOOK: &str = env!("CARGO_BIN_EXE_rollbook");
+pub const GO_OPERATOR: &str = "ROLLBOOK_GO_DRUID_OPERATOR";
 const CHART: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/charts/rollbook");
 
 pub struct Operator {
     kubeconfig: PathBuf,
+    admin: PathBuf,
     process: RefCell<Process>,
 }
 
@@ -51,7 +53,11 @@ impl Operator {
         wait_for("the roles to take effect", allowed).await;
 
         let kubeconfig = sandbox.kubeconfig_for_service_account("default", "rollbook").await?;
-        Ok(Self { process: run(&kubeconfig, sandbox.dir().join("operator.log"))?.into(), kubeconfig })
+        Ok(Self {
+            process: run(&kubeconfig, sandbox.dir().join("operator.log"))?.into(),
+            kubeconfig,
+            admin: sandbox.kubeconfig().into(),
+        })
     }
 
     /// Sends SIGKILL, and starts another.
@@ -59,6 +65,15 @@ impl Operator {
         let mut process = self.process.borrow_mut();
         process.kill();
         *process = run(&self.kubeconfig, process.log_path().to_owned())?;
+        Ok(())
+    }
+
+    pub fn hand_over_to_go(&self) -> Result<()> {
+        let mut go = Command::new(std::env::var_os(GO_OPERATOR).with_context(|| format!("set {GO_OPERATOR}"))?);
+        go.args(["--metrics-bind-address=0", "--health-probe-bind-address=0"]).env("KUBECONFIG", &self.admin);
+        let mut process = self.process.borrow_mut();
+        process.kill();
+        *process = Process::spawn(&mut go, process.log_path().to_owned())?;
         Ok(())
     }
 

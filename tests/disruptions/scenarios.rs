@@ -15,6 +15,8 @@ use crate::cluster::{Cluster, EXAMPLE, until};
 pub enum Mode {
     Pods,
     Groups,
+    /// The Go operator in rollbook's place.
+    Go,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -26,8 +28,8 @@ pub enum Scenario {
     EmptyDir,
 }
 
-/// The two runs on `emptyDir` are neighbours, since moving the caches costs a roll.
-pub const PLAN: [(Mode, Scenario); 9] = [
+/// The two runs on `emptyDir` are neighbours, since moving the caches costs a roll. rollbook does not return after `Go`.
+pub const PLAN: [(Mode, Scenario); 10] = [
     (Pods, Roll),
     (Pods, Kill),
     (Pods, Evict),
@@ -37,6 +39,7 @@ pub const PLAN: [(Mode, Scenario); 9] = [
     (Groups, Roll),
     (Groups, ScaleDown),
     (Groups, Evict),
+    (Go, Roll),
 ];
 
 /// The operator is also killed after this many pods have been deleted: once in each other group.
@@ -81,18 +84,29 @@ impl Scenario {
             let mounts = historicals["volumeMounts"].as_array_mut().context("the example mounts no cache")?;
             mounts.push(json!({ "name": "scratch", "mountPath": "/scratch" }));
         }
-        cluster.roll_out(json!({ "rollout": { "mode": format!("{mode:?}") }, "nodes": nodes })).await?;
+        if mode == Go {
+            // The same hook, in the form that the Go operator knows.
+            for group in ["brokers", "routers"] {
+                nodes[group]["lifecycle"]["preStop"] = json!({ "sleep": null, "exec": { "command": ["sleep", "5"] } });
+            }
+        }
+        let own_mode = if mode == Pods { "Pods" } else { "Groups" };
+        cluster.roll_out(json!({ "rollout": { "mode": own_mode }, "nodes": nodes })).await?;
+        if mode == Go {
+            cluster.operator.hand_over_to_go()?;
+        }
         if self == ScaleDown {
             add_a_loaded_historical(cluster).await?;
         }
         Ok(())
     }
 
-    pub async fn run(self, cluster: &Cluster) -> Result<()> {
+    pub async fn run(self, cluster: &Cluster, mode: Mode) -> Result<()> {
         let token = fastrand::u32(..).to_string();
         let historicals = |fields| json!({ "nodes": { "historicals": fields } });
         let (before, spec) = (cluster.pods().await?, json!({ "forceRedeployToken": token }));
         match self {
+            Roll if mode == Go => roll_with_go(cluster, &before, &token).await?,
             Roll => cluster.roll_out(spec).await?,
             Kill => roll_and_kill(cluster, spec).await?,
             Evict => evict_in_turn(cluster, &before).await?,
@@ -109,6 +123,20 @@ impl Scenario {
         ensure!(gone == expected, "{gone} pods went, and {expected} should have");
         Ok(())
     }
+}
+
+/// The Go operator has no token to change, and does not say when it has finished.
+async fn roll_with_go(cluster: &Cluster, before: &[Pod], token: &str) -> Result<()> {
+    cluster.edit(json!({ "podAnnotations": { "roll": token } })).await?;
+    until("every pod to be new and Ready", async || {
+        let pods = cluster.pods().await?;
+        let is_new = |pod: &Pod| before.iter().all(|old| old.uid() != pod.uid());
+        let conditions = pods.iter().filter_map(|pod| pod.status.as_ref()?.conditions.as_ref()).flatten();
+        let ready = conditions.filter(|it| it.type_ == "Ready" && it.status == "True").count();
+        ensure!(ready == before.len() && pods.iter().all(is_new), "{ready} pods are Ready");
+        Ok(())
+    })
+    .await
 }
 
 /// Balancing is slow, and the stand-in has none. A third replica that is dropped again spreads the segments at once.

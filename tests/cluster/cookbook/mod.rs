@@ -129,7 +129,7 @@ async fn errors(sandbox: &Sandbox, prometheus: &Prometheus) {
     let cluster = small_druid(&ns, json!({ "rule": "errors" })).await;
     cluster.set_tag("37.0.0").await;
     waits(&cluster, "ErrorRateHigh", "errors is unknown: the result is empty").await;
-    assert!(prometheus.last_request().contains(&format!(r#"ratio5m{{namespace="{}", cluster="d"}}"#, ns.name())));
+    assert!(prometheus.requests().contains(&format!(r#"ratio5m{{namespace="{}", cluster="d"}}"#, ns.name())));
     prometheus.set(Some("0.2"));
     assert_eq!(waits(&cluster, "ErrorRateHigh", "errors is 0.2").await["until"], Value::Null);
     assert_eq!(cluster.deleted(), [""; 0]);

@@ -81,7 +81,7 @@ impl Prometheus {
         self.0.lock().unwrap().0 = value;
     }
 
-    pub fn last_request(&self) -> String {
+    pub fn requests(&self) -> String {
         self.0.lock().unwrap().1.clone()
     }
 
@@ -93,7 +93,7 @@ impl Prometheus {
             }
             let series = {
                 let mut state = self.0.lock().unwrap();
-                state.1 = percent_encoding::percent_decode_str(&head.concat()).decode_utf8_lossy().into();
+                state.1 += &percent_encoding::percent_decode_str(&head.concat()).decode_utf8_lossy();
                 Vec::from_iter(state.0.map(|value| json!({ "metric": {}, "value": [1.0, value] })))
             };
             let body = json!({ "status": "success", "data": { "resultType": "vector", "result": series } });
