@@ -26,7 +26,7 @@ pub(super) struct Args {
     /// Seconds between looks at a settled cluster; 20 times as many where watches would tell of any change
     #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u64).range(1..=86_400))]
     resync_seconds: u64,
-    /// Look at each cluster this often and no sooner; the benchmark's baseline
+    /// Look at each cluster this often and no sooner, as an operator that polls does
     #[arg(long, hide = true, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..=86_400))]
     fixed_poll_seconds: Option<u64>,
     /// Act only while holding a Lease in the operator's own namespace

@@ -60,7 +60,9 @@ async fn a_pause_that_lands_just_after_the_live_read_spares_the_main() {
     cluster.touch_data(Some("60")).await;
     cluster.wait_blocked("roll/no-survivor", "g-data-1 (behind)").await;
 
-    proxy.hold_answer("g");
+    // The operator's own copy of the resource will not show the pause either.
+    proxy.freeze_watches_of("memgraphclusters");
+    proxy.hold_answer("statefulsets");
     lag.lift();
     ns.wait_for("the live read before the restart", async || proxy.has_held_answer()).await;
     cluster.annotate("rollbook.io/paused", Some("true")).await;
