@@ -191,7 +191,9 @@ fn take(cluster: &mut Observation, step: &Step<Action>) -> Foreseen {
     // The workload's controller replaces those pods, and brings their number to the count.
     let revision = live.update_revision.clone().or_else(|| group.pods.first()?.revision.clone());
     let in_range = |name: &str| group.kind == Kind::Deployment || ordinal(name).is_none_or(|it| it < live.desired);
-    group.pods.retain(|pod| in_range(&pod.meta.name) && !foreseen.restarts.contains(&pod.meta.name));
+    // A pod that an earlier step has added has no name, and is added again on the present template.
+    let stays = |name: &String| !name.is_empty() && in_range(name) && !foreseen.restarts.contains(name);
+    group.pods.retain(|pod| stays(&pod.meta.name));
     group.pods.resize(
         live.desired.min(MOST_PODS) as usize,
         Arc::new(Pod { revision: revision.clone(), ready: true, ..Pod::default() }),

@@ -92,6 +92,19 @@ fn kinds(spec: Value, change: Value) -> Vec<RiskKind> {
 }
 
 #[test]
+fn a_group_that_is_scaled_and_rolled_in_one_change_blocks_nothing() {
+    for (kind, replicas) in [("StatefulSet", 3), ("Deployment", 3), ("StatefulSet", 2)] {
+        let live = druid(&[&json!({ "spec": { "nodes": { "b": { "kind": kind } } } })]);
+        let change = json!({ "image": "druid:34.0.0", "nodes": { "b": { "kind": kind, "replicas": replicas } } });
+        let surroundings = Surroundings { children: running(&live), revisions: Vec::new() };
+        let wanted = druid(&[&json!({ "spec": change })]);
+        let forecast =
+            Druid::forecast(Situation { wanted, live: Some(live), surroundings, files: Ok(Files::new()), now: 0 });
+        assert_eq!(forecast.obstacle, None, "{kind} of {replicas}");
+    }
+}
+
+#[test]
 fn a_roll_is_an_outage_if_it_leaves_no_server_of_a_kind() {
     let second = json!({ "nodeType": "broker", "druid.port": 8088, "replicas": 1, "nodeConfigMountPath": "/conf", "runtime.properties": "a=b" });
     for (spec, is_one) in [
