@@ -74,7 +74,7 @@ impl Report {
         };
         line("Until every pod is new and ready, s", |it| Some(format!("{:.1}", it.time.as_secs_f64())))?;
         line("Until every rollout has succeeded, s", |it| Some(format!("{:.1}", it.succeeded?.as_secs_f64())))?;
-        line("API requests", |it| Some(it.requests.to_string()))
+        line("API requests meanwhile, for all clusters", |it| Some(it.requests.to_string()))
     }
 }
 

@@ -27,7 +27,7 @@ pub async fn measure(
 
     for (title, setting) in GO_SETTINGS {
         let mut operator = Operator::start_go(sandbox, go, setting)?;
-        tokio::time::sleep(GO_WARM_UP).await;
+        tokio::time::sleep(GO_WARM_UP.max(window / 5)).await;
         figures.push(rest::watch(&fleet, title, &operator, window).await?);
         operator.stop().await;
     }

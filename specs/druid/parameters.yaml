@@ -57,3 +57,8 @@ parameters:
     default: 10m
     min: 1m
     max: 24h
+  lands_within:
+    doc: How long a call to Druid that got no answer may still take effect. A drain stays recorded for this long.
+    default: 15s
+    min: 15s
+    max: 10m

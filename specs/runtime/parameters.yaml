@@ -11,3 +11,8 @@ parameters:
     default: 1m
     min: 15s
     max: 1h
+  undo_before_deletion:
+    doc: How long a deletion waits for the operator to allow writes again or undo a drain, if the database does not answer.
+    default: 1m
+    min: 1m
+    max: 1h

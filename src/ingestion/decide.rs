@@ -145,10 +145,9 @@ fn follow_setting(
 ) -> Option<Action> {
     match outcome {
         setting::Outcome::Post(permit) => {
-            let live = snapshot.settings.get(&setting).and_then(|live| live.as_ref().ok()?.as_ref());
             let found = match posted.take() {
                 Some(earlier) if earlier.digest.is_empty() || !earlier.held.is_empty() => earlier.found,
-                _ => live.map(exact_digest).unwrap_or_default(),
+                _ => snapshot.live_setting(setting).map(exact_digest).unwrap_or_default(),
             };
             *posted = Some(Posted { found, ..Posted::on_its_way(wanted) });
             return Some(Action::Post(permit, setting, wanted.setting(setting)?.clone()));
@@ -156,7 +155,7 @@ fn follow_setting(
         setting::Outcome::Remove(permit) => return Some(Action::Remove(permit, setting)),
         setting::Outcome::Forget => *posted = None,
         setting::Outcome::Done => {
-            let (given, live) = (wanted.setting(setting)?, snapshot.settings.get(&setting)?.as_ref().ok()?.as_ref()?);
+            let (given, live) = (wanted.setting(setting)?, snapshot.live_setting(setting)?);
             *posted =
                 Some(Posted { digest: exact_digest(given), held: exact_digest(live), ..Posted::on_its_way(wanted) });
         }

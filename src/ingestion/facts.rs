@@ -157,11 +157,12 @@ pub(super) fn setting(
 ) -> setting::Facts {
     let given = wanted.setting(setting);
     let digest = given.map(exact_digest).unwrap_or_default();
-    let live = snapshot.settings.get(&setting).and_then(|live| live.as_ref().ok()?.as_ref());
     let record = match posted {
         None => setting::Record::None,
         // Druid has refused every post, so what it holds is somebody else's.
-        Some(it) if given.is_none() && live.is_some_and(|live| it.found == exact_digest(live)) => {
+        Some(it)
+            if given.is_none() && snapshot.live_setting(setting).is_some_and(|live| it.found == exact_digest(live)) =>
+        {
             setting::Record::Inherited
         }
         Some(it) if it.held.is_empty() && !it.digest.is_empty() && (given.is_none() || it.digest == digest) => {

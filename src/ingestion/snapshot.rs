@@ -68,6 +68,11 @@ pub(crate) struct Snapshot {
 }
 
 impl Snapshot {
+    /// What Druid holds, if it has answered and holds anything.
+    pub(super) fn live_setting(&self, setting: Setting) -> Option<&Value> {
+        self.settings.get(&setting)?.as_ref().ok()?.as_ref()
+    }
+
     /// Everything that needs no request.
     pub(crate) fn new(resource: Arc<DruidIngestion>, watched_since: i64, now: i64) -> Self {
         let wanted = Wanted::of(&resource);

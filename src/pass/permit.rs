@@ -25,9 +25,13 @@ use crate::{
 pub(crate) static OWN_FACTS: LazyLock<Vec<(String, Source)>> =
     LazyLock::new(|| serde_json::from_str(permit::OWN_FACTS).expect("the build has written this"));
 
+pub(crate) fn is_declared(test: impl Fn(&Source) -> bool) -> bool {
+    OWN_FACTS.iter().any(|(_, source)| test(source))
+}
+
 /// Whether a fact of the team is about other clusters.
 pub(crate) fn needs_peers() -> bool {
-    OWN_FACTS.iter().any(|(_, source)| matches!(source, Source::Restarting { .. } | Source::RolloutOf { .. }))
+    is_declared(|source| matches!(source, Source::Restarting { .. } | Source::RolloutOf { .. }))
 }
 
 /// How many changes of the time facts are tried, in search of the end of a wait.

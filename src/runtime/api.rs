@@ -46,6 +46,11 @@ pub(crate) async fn within<T>(what: String, call: impl Future<Output = kube::Res
     }
 }
 
+/// For a patch that is no apply, and whose fields are to be the operator's.
+pub(crate) fn own_patch() -> PatchParams {
+    PatchParams { field_manager: Some(MANAGER.into()), ..PatchParams::default() }
+}
+
 impl Pass<'_> {
     pub(crate) fn api<K: Resource<DynamicType = (), Scope = NamespaceResourceScope>>(&self) -> Api<K> {
         Api::namespaced(self.operator.client.clone(), self.namespace)
@@ -129,7 +134,7 @@ impl Pass<'_> {
     /// restarted. A later claim starts at the old size, and grows once it is bound. This also lowers a mistyped request.
     pub(crate) async fn grow(&self, claim: &Claim, size: &str) -> Result<()> {
         let patch = json!({ "metadata": { "uid": claim.meta.uid }, "spec": { "resources": { "requests": { "storage": size } } } });
-        let params = PatchParams { field_manager: Some(MANAGER.into()), ..PatchParams::default() };
+        let params = own_patch();
         let (api, name) = (self.api::<PersistentVolumeClaim>(), &claim.meta.name);
         within(format!("grow claim {name} to {size}"), api.patch_metadata(name, &params, &Patch::Merge(patch)))
             .await

@@ -6,7 +6,7 @@ use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ObjectMeta, OwnerReference}
 use kube::api::{Patch, PatchParams};
 use serde_json::{Value, json, value::RawValue};
 
-use super::{Error, Pass, Result, repeats::Repeats, within};
+use super::{Error, Pass, Result, own_patch, repeats::Repeats, within};
 use crate::{
     objects::{APPLIED, CONTENTS, Children, Contents, EDITED, Kind, MANAGER, Manifest, Meta, fields, label},
     text::{digest, is_unsafe_in_yaml},
@@ -52,7 +52,7 @@ impl Pass<'_> {
         };
         let Some(live) = live else { return self.apply(manifest, body).await };
 
-        let params = PatchParams { field_manager: Some(MANAGER.into()), ..PatchParams::default() };
+        let params = own_patch();
         if cached.is_none() && manifest.kind == Kind::StatefulSet {
             // The manifest was rendered as if there were none. With its labels back, the next pass sees it whole.
             let labels = Patch::Merge(json!({ "metadata": { "uid": live.uid, "labels": body["metadata"]["labels"] } }));

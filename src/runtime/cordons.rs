@@ -75,12 +75,16 @@ impl Pass<'_> {
 }
 
 /// Ends when a node is cordoned or uncordoned, or the watch fails or falls silent.
-async fn until_changed(api: Api<PartialObjectMeta<Node>>, mut version: String, _unchanged: Arc<()>) -> Option<()> {
+async fn until_changed(api: Api<PartialObjectMeta<Node>>, mut version: String, unchanged: Arc<()>) -> Option<()> {
     let params = WatchParams::default().fields(CORDONED);
     loop {
         let from = version.clone();
         let mut events = pin!(within("watch nodes".into(), api.watch(&params, &from)).await.ok()?);
         while let Some(event) = timeout(LONGEST_SILENCE, events.try_next()).await.ok()?.ok()? {
+            // A later list has replaced the one that this watch vouches for.
+            if Arc::weak_count(&unchanged) == 0 {
+                return None;
+            }
             version = match event {
                 WatchEvent::Bookmark(mark) => mark.metadata.resource_version,
                 WatchEvent::Modified(node) => node.resource_version()?,

@@ -11,6 +11,7 @@ mod error;
 mod journal;
 mod leadership;
 mod lease;
+mod live;
 pub(crate) mod metrics;
 mod pace;
 mod packed;
@@ -39,9 +40,8 @@ use std::{
     time::Duration,
 };
 
-pub(crate) use api::{Pass, within};
+pub(crate) use api::{Pass, own_patch, within};
 pub(crate) use apply::apply_patch;
-pub(crate) use cache::{live as live_children, pods, surroundings, whole};
 pub(crate) use cordons::NODES_RIGHT;
 pub(crate) use database::{ConfigMaps, Database};
 pub(crate) use error::{Error, Result};
@@ -49,6 +49,7 @@ pub(crate) use journal::Journal;
 use kube::runtime::events::{Recorder, Reporter};
 use leadership::Leadership;
 pub(crate) use lease::Election;
+pub(crate) use live::{children as live_children, pods, surroundings, whole};
 pub(crate) use pods::AT_ONCE;
 pub(crate) use process::{Controller, Process};
 pub(crate) use server::listen;

@@ -34,7 +34,8 @@ impl<D: Database> Packed<D> {
 
     fn pack(text: &RawValue) -> serde_json::Result<Self> {
         let mut fields: BTreeMap<String, &RawValue> = serde_json::from_str(text.get())?;
-        let mut meta: ObjectMeta = serde_json::from_str(fields.get("metadata").map_or("{}", |it| it.get()))?;
+        // `managedFields` are nested as deeply as the spec.
+        let Shallow::<ObjectMeta>(mut meta) = serde_json::from_str(fields.get("metadata").map_or("{}", |it| it.get()))?;
         // Each is about as large as the spec.
         meta.managed_fields = None;
         meta.annotations.as_mut().and_then(|all| all.remove(LAST_APPLIED));

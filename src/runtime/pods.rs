@@ -1,11 +1,11 @@
 //! Labels and annotates single pods.
 
 use futures::{StreamExt, stream};
-use kube::api::{Patch, PatchParams};
+use kube::api::Patch;
 use serde_json::{Value, json};
 
-use super::{Error, Pass, Result, within};
-use crate::objects::{Kind, MANAGER, Pod};
+use super::{Error, Pass, Result, own_patch, within};
+use crate::objects::{Kind, Pod};
 
 pub(crate) const AT_ONCE: usize = 8;
 
@@ -13,7 +13,7 @@ impl Pass<'_> {
     /// `metadata` is merged into that of exactly this pod, never a successor's of the same name.
     pub(crate) async fn patch_pod(&self, pod: &Pod, mut metadata: Value) -> Result<()> {
         metadata["uid"] = json!(pod.meta.uid);
-        let params = PatchParams { field_manager: Some(MANAGER.into()), ..PatchParams::default() };
+        let params = own_patch();
         let (name, patch) = (&pod.meta.name, Patch::Merge(json!({ "metadata": metadata })));
         let call = async {
             match self.send_promptly(self.request(Kind::Pod).patch_metadata(name, &params, &patch), None).await {

@@ -16,16 +16,13 @@ use super::{
 use crate::{
     objects::{Children, Kind, UNDO, has_finalizer},
     pass::{Pace, status::Failure},
-    rules::Verdict,
+    rules::{Verdict, runtime::parameters::UNDO_BEFORE_DELETION},
 };
-
-/// A database that cannot be reached keeps its resource from being deleted for no longer than this.
-const UNDO_SECONDS: i64 = 60;
 
 /// Whether the resource is being deleted, and no pass has to undo an intent first.
 pub(super) fn is_going(meta: &kube::api::ObjectMeta) -> bool {
     let waited = meta.deletion_timestamp.as_ref().map(|since| jiff::Timestamp::now().as_second() - since.0.as_second());
-    waited.is_some_and(|seconds| seconds > UNDO_SECONDS || !has_finalizer(meta, UNDO))
+    waited.is_some_and(|seconds| seconds > UNDO_BEFORE_DELETION.as_secs().cast_signed() || !has_finalizer(meta, UNDO))
 }
 
 pub(super) fn is_restored<D: Database>(resource: &D::Resource) -> bool {

@@ -8,7 +8,7 @@ use std::{
 use kube::{Resource, runtime::events::EventType};
 
 use super::{
-    Database, Error, Pass, Result, cache, metrics,
+    Database, Error, Pass, Result, live, metrics,
     packed::Guarded,
     permit,
     reconcile::{Cluster, is_going, is_restored},
@@ -140,16 +140,17 @@ impl<D: Database> Requests<'_, D> {
 
     /// No step is taken and no success told before the API server has confirmed the resource's version, when the status
     /// is stored. If it does, the cached resource was the live one all along. Only a step that ends an outage goes
-    /// ahead without that, so a pass that may have one reads the resource too.
+    /// ahead without that, so the resource is read too if the cached plan has one, or an intent. One that only the live
+    /// plan has can do no more than label pods.
     async fn read_live(&mut self) -> Result<()> {
         let (pass, cached) = (&self.pass, &self.children);
         let may_end_outage = |(_, plan): &Planned<D>| plan.intent || plan.steps.iter().any(|it| it.needs().ends_outage);
         let is_behind = self.resource.meta().generation < self.cluster.generation;
         if pass.retries || is_behind || self.planned.as_ref().is_none_or(may_end_outage) {
-            let both = futures::try_join!(live_resource::<D>(pass), cache::live::<D>(pass, D::CONFIRMED, cached));
+            let both = futures::try_join!(live_resource::<D>(pass), live::children::<D>(pass, D::CONFIRMED, cached));
             (self.resource, self.children) = both?;
         } else {
-            self.children = cache::live::<D>(pass, &self.cluster.kinds, cached).await?;
+            self.children = live::children::<D>(pass, &self.cluster.kinds, cached).await?;
         }
         Ok(())
     }

@@ -141,7 +141,7 @@ pub(crate) fn source(source: &Source) -> String {
             format!("{} at {url}: {}", query.split_whitespace().collect::<Vec<_>>().join(" "), thresholds.join(", "))
         }
         Source::Soak(time) => format!("a soak of {}", setting(&Setting::Duration(*time))),
-        Source::Restarting { labels, limit } => format!("at most {limit} restarting of the clusters{}", chosen(labels)),
+        Source::Restarting { labels, limit } => format!("at most {limit} of the clusters{} at once", chosen(labels)),
         Source::RolloutOf { labels } => format!("the rollouts of the clusters{}", chosen(labels)),
     }
 }

@@ -16,16 +16,13 @@ use crate::{
         errand::{self, FitBudget, Mode, Offer, OwnBudget, Surplus},
         gate::{self, Pace},
         mark,
-        parameters::{EVICTION_RETRY, EVICTION_WAIT},
+        parameters::{EVICTION_RETRY, EVICTION_WAIT, LANDS_WITHIN},
         pod::Revision,
         turn, undo,
     },
     rules::journal,
     rules::properties::WaitsFor,
 };
-
-/// A call to Druid that got no answer may take effect for this long.
-const LATE_CALL_SECONDS: i64 = 15;
 
 /// A pod that is not going already.
 pub(crate) struct Candidate<'a> {
@@ -214,7 +211,7 @@ pub(crate) fn undo(cluster: &Observation, drain: &Drain, it: Option<&Candidate>,
             listed.map(|listed| drain.server.as_ref().is_some_and(|it| listed.contains(it)))
         }
     };
-    let may_land = is_same && cluster.now.saturating_sub(drain.since) <= LATE_CALL_SECONDS;
+    let may_land = is_same && cluster.now.saturating_sub(drain.since) <= LANDS_WITHIN.as_secs().cast_signed();
     undo::Facts {
         drain: match drain.kind {
             DrainKind::Disabled => undo::Drain::Disabled,

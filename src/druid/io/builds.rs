@@ -7,6 +7,7 @@
 use futures::{StreamExt, TryStreamExt, stream};
 
 use super::{
+    PODS_AT_ONCE,
     access::{Access, Target},
     client::{Failure, Row},
 };
@@ -17,7 +18,6 @@ use crate::{
     runtime::Pass,
 };
 
-const PODS_AT_ONCE: usize = 16;
 const BROKERS_TRIED: usize = 3;
 
 pub(super) async fn read(pass: &Pass<'_>, snapshot: &Snapshot) -> Builds {

@@ -43,6 +43,7 @@ use crate::{
     runtime::{ConfigMaps, Database, Pass, Result, within},
 };
 
+const PODS_AT_ONCE: usize = 16;
 /// How long the namespace's pods and autoscalers are reused by passes that delete nothing.
 const USAGE_LIFETIME: Duration = Duration::from_secs(5);
 /// How long Kubernetes' refusal of a workload stands before it is asked again.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use futures::{StreamExt, TryStreamExt, stream};
 use kube::{
     ResourceExt,
-    api::{Patch, PatchParams, PostParams},
+    api::{Patch, PostParams},
 };
 use serde_json::json;
 
@@ -18,7 +18,7 @@ use crate::{
         snapshot::{Group, Snapshot},
     },
     objects::{DELETION_COST, EVICTION, Eviction, Kind, MANAGER, Pod, RECORD, RELEASED_AT, STANDS_IN_FOR},
-    runtime::{AT_ONCE, Error, Pass, Result, within},
+    runtime::{AT_ONCE, Error, Pass, Result, own_patch, within},
 };
 
 /// A cost counts down from this second, so that the pod chosen last is the cheapest.
@@ -52,10 +52,7 @@ impl Pods<'_> {
     /// Makes a Service select all its pods again, without rendering it.
     pub(super) async fn widen(&self, service: &str) -> Result<()> {
         let patch = json!({ "metadata": { "labels": { STANDS_IN_FOR: null } }, "spec": { "selector": { STANDS_IN_FOR: null } } });
-        let (api, params) = (
-            self.pass.dynamic(Kind::Service),
-            PatchParams { field_manager: Some(MANAGER.into()), ..PatchParams::default() },
-        );
+        let (api, params) = (self.pass.dynamic(Kind::Service), own_patch());
         within(format!("restore the selector of {service}"), api.patch_metadata(service, &params, &Patch::Merge(patch)))
             .await
             .map(drop)

@@ -42,7 +42,7 @@ pub(super) async fn read(
 /// Each patch fails if its object is no longer the one that was compared. None touches a template or a flag.
 pub(super) async fn adopt(pass: &Pass<'_>, found: &Found, keeps_template: bool) -> Result<()> {
     clear_status(pass).await?;
-    let params = PatchParams { field_manager: Some(MANAGER.into()), ..PatchParams::default() };
+    let params = runtime::own_patch();
     // The pods of a template that is replaced keep their flags until their turn.
     for (kind, meta) in found.compared.iter().filter(|(kind, _)| keeps_template || *kind == Kind::StatefulSet) {
         let live = ObjectMeta::deserialize(meta).unwrap_or_default();

@@ -16,14 +16,10 @@ use crate::{
     objects::Children,
     pass::{
         Plan,
-        permit::{self, OWN_FACTS, Readings, Restart},
+        permit::{self, OWN_FACTS, Readings, Restart, is_declared},
     },
     rules::runtime::permit::Target,
 };
-
-fn is_declared(test: impl Fn(&Source) -> bool) -> bool {
-    OWN_FACTS.iter().any(|(_, source)| test(source))
-}
 
 /// Leaves the plan as it is, or makes it anew without the restarts that have not begun.
 pub(super) async fn consult<D: Database>(

@@ -13,6 +13,7 @@ use futures::{StreamExt, future::join_all, stream};
 
 pub(super) use self::segments::{CONFIG, decommissioning};
 use super::{
+    PODS_AT_ONCE,
     access::{Access, Target},
     client::{Failure, Server},
 };
@@ -35,7 +36,6 @@ const URGENT: Duration = Duration::from_millis(250);
 const AT_REST: Duration = Duration::from_secs(2);
 /// An answer is reused for this many times as long as it took, so that asking is a small part of Druid's work.
 const SPARING: u32 = 5;
-const PODS_AT_ONCE: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Memory {

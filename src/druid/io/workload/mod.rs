@@ -59,7 +59,12 @@ impl<'a> Writer<'a> {
         record.turn = record.volatile.is_empty();
         let same = record.rendered == self.group.wanted.template
             && facts::takeover::difference(self.cluster(), self.group).is_none();
-        match facts::misled_pod(self.group).filter(|_| same && !record.braked && self.is_intact(&record)) {
+        let misled = facts::misled_pod(self.group).filter(|_| same && !record.braked && self.is_intact(&record));
+        if misled.is_some() {
+            // Fails if the workload has changed since it was listed. Nothing below would, before a pod goes.
+            self.write(object.clone(), &record, true).await?;
+        }
+        match misled {
             None => {
                 record.repairs = if same { record.repairs.saturating_add(1) } else { 0 };
                 self.set_settings(&mut object, &mut record, pace::brake_for_template(self.cluster(), self.group));

@@ -47,8 +47,9 @@ fn list<'a>(mut members: impl Iterator<Item = (&'a String, &'a String)>) -> Stri
 }
 
 /// Collects what the tables decide on this thread, for whoever listens. With no listener, a decision tests one flag.
+/// The name of no folder of specs starts with an underscore.
 #[allow(dead_code)]
-pub mod journal {
+pub mod _journal {
     use ::std::cell::{Cell, RefCell};
 
     /// Names and values, both from the spec.
@@ -300,8 +301,8 @@ pub mod demo {
             }
 
             fn tell(&self, rule: &'static str, outcome: &'static str, reason: Option<&'static str>) {
-                if super::super::journal::is_heard() {
-                    super::super::journal::tell(super::super::journal::Decided {
+                if super::super::_journal::is_heard() {
+                    super::super::_journal::tell(super::super::_journal::Decided {
                         decision: "demo/roll",
                         rule,
                         outcome,
