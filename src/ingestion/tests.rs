@@ -1,4 +1,4 @@
-use std::sync::Arc;
+use std::{slice::from_ref, sync::Arc};
 
 use kube::CustomResourceExt;
 use serde_json::{Value, json};
@@ -62,7 +62,8 @@ fn what_the_go_operator_has_left_is_adopted_or_held() {
         (("spec ingestion rules", json!([{ "type": "dropForever" }])), ("spec suspend", json!(true)));
     let edited = ("spec ingestion nativeSpec more", json!(1));
     let as_text = r#"{ "spec": {"dataSchema": {"dataSource": "s"}}, "type": "kafka" }"#;
-    let cases: &[(&str, &[(&str, Value)], &Answer<Work>, &str)] = &[
+    type Case<'a> = (&'a str, &'a [(&'a str, Value)], &'a Answer<Work>, &'a str);
+    let cases: &[Case] = &[
         ("kafka", &[], &reading, "work/reading"),
         ("kafka", &[unguarded], &reading, "work/unguarded"),
         (
@@ -73,29 +74,29 @@ fn what_the_go_operator_has_left_is_adopted_or_held() {
         ),
         ("kafka", &[("status currentIngestionSpec.json", json!(""))], &reading, "work/reading"),
         ("kafka", &[("status taskId", json!("an-earlier-id"))], &reading, "work/reading"),
-        ("kafka", &[edited.clone()], &reading, "work/submit"),
+        ("kafka", from_ref(&edited), &reading, "work/submit"),
         ("kafka", &[("spec ingestion nativeSpec", payload("kafka", "other"))], &reading, "work/former-active"),
         ("kafka", &[], &work(State::Failed), "work/unhealthy"),
         ("kafka", &[], &work(State::Taskless), "work/starting"),
         ("kafka", &[], &Ok(None), "work/terminated-by-hand"),
         ("kafka", &[], &suspended, "work/suspended-by-hand"),
-        ("kafka", &[suspend.clone()], &reading, "work/never-obeyed"),
+        ("kafka", from_ref(&suspend), &reading, "work/never-obeyed"),
         ("kafka", &[suspend.clone(), (accept, yes.clone())], &reading, "work/suspend"),
-        ("kafka", &[suspend], &suspended, "work/suspended"),
-        ("kafka", &[rules.clone()], &reading, "setting/inherited"),
-        ("kafka", &[rules, (accept, yes.clone())], &reading, "setting/post"),
-        ("kafka", &[empty.clone()], &reading, "work/supervisor-found"),
+        ("kafka", from_ref(&suspend), &suspended, "work/suspended"),
+        ("kafka", from_ref(&rules), &reading, "setting/inherited"),
+        ("kafka", &[rules.clone(), (accept, yes.clone())], &reading, "setting/post"),
+        ("kafka", from_ref(&empty), &reading, "work/supervisor-found"),
         ("kafka", &[("spec ingestion type", json!("kinesis")), empty.clone()], &Ok(None), "work/invalid"),
         ("native-batch", &[], &succeeded, "work/task-succeeded"),
         ("native-batch", &[], &work(State::Failed), "work/task-failed"),
         ("native-batch", &[], &Ok(None), "work/purged"),
         ("native-batch", &[(accept, yes.clone())], &Ok(None), "work/purged"),
         ("native-batch", &[(done, yes.clone())], &Ok(None), "work/purged-and-declared-done"),
-        ("native-batch", &[edited.clone()], &work(State::Starting), "work/former-active"),
-        ("native-batch", &[edited], &succeeded, "work/submit"),
-        ("native-batch", &[empty.clone()], &Ok(None), "work/status-lost"),
+        ("native-batch", from_ref(&edited), &work(State::Starting), "work/former-active"),
+        ("native-batch", from_ref(&edited), &succeeded, "work/submit"),
+        ("native-batch", from_ref(&empty), &Ok(None), "work/status-lost"),
         ("native-batch", &[empty.clone(), (accept, yes.clone())], &Ok(None), "work/submit"),
-        ("native-batch", &[empty, (done, yes)], &Ok(None), "work/said-to-have-run"),
+        ("native-batch", &[empty.clone(), (done, yes)], &Ok(None), "work/said-to-have-run"),
     ];
     for (type_, edits, druid, expected) in cases {
         let resource = submitted(type_, edits);

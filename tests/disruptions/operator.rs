@@ -73,7 +73,7 @@ impl Operator {
         go.args(["--metrics-bind-address=0", "--health-probe-bind-address=0"]).env("KUBECONFIG", &self.admin);
         let mut process = self.process.borrow_mut();
         process.kill();
-        *process = Process::spawn(&mut go, process.log_path().to_owned())?;
+        *process = Process::spawn(&mut go, process.log_path())?;
         Ok(())
     }
 

@@ -15,6 +15,7 @@ const VERSION: u64 = 1;
 /// Each try may read to the end of the line.
 const MOST_DAMAGED: usize = 8;
 
+#[expect(clippy::large_enum_variant, reason = "nearly every line is a decision")]
 pub(super) enum Entry<'a> {
     Decision(Record<'a>),
     /// The operator could not write so many decisions.
