@@ -126,6 +126,8 @@ async fn measure(args: &Args, report: &mut Report) -> Result<()> {
         report.rest.push(at_rest(args, "under Pods", vec![specs::gated()?], 20).await?);
     }
     if let Some(go) = go.as_ref().filter(|_| runs(Part::Large)) {
+        // This part is the longest, and a person may give it up.
+        progress(format!("so far:\n{report}"));
         let (sandbox, window) = (sandbox(args).await?, Duration::from_secs(args.window));
         switch::measure(&sandbox, [&args.operator, go], args.large, window, &mut report.large).await?;
     }

@@ -33,9 +33,7 @@ pub(in crate::druid) fn template(cluster: &Observation, group: &Group) -> Templa
     match group.record.as_ref().filter(|_| is_adopted(group)) {
         _ if cluster.unreadable.is_some() => Template::Unknown,
         None => Template::Unadopted,
-        Some(record) if record.rendered != group.wanted.template && !takeover::shares_held_files(cluster, group) => {
-            Template::Outdated
-        }
+        Some(record) if record.rendered != group.wanted.template => Template::Outdated,
         Some(_) if takeover::difference(cluster, group).is_some() => Template::Differs,
         Some(record) if record.stored != live.template && record.repairs < MOST_REPAIRS => Template::Edited,
         Some(record) if !record.braked && misled_pod(group).is_some() => Template::Outdated,

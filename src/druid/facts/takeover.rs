@@ -19,15 +19,6 @@ pub(in crate::druid) fn edited_files<'a>(cluster: &'a Observation, group: &'a Gr
     maps.map(|((_, name), how)| format!("in the ConfigMap {name}, {how}"))
 }
 
-/// Whether rolling the group would overwrite edited files that a group with no reason to roll mounts too.
-pub(in crate::druid) fn shares_held_files(cluster: &Observation, group: &Group) -> bool {
-    let common = |it: &Group| it.workload.as_ref().and_then(|live| live.common_config.clone());
-    let Some(name) = common(group) else { return false };
-    let stays = |it: &&Group| it.record.as_ref().is_some_and(|record| record.rendered == it.wanted.template);
-    let is_shared = cluster.groups.iter().filter(stays).any(|other| common(other).as_ref() == Some(&name));
-    is_shared && cluster.differing.contains_key(&(Kind::ConfigMap, name))
-}
-
 /// The differences whose removal restarts the group's pods.
 pub(in crate::druid) fn difference(cluster: &Observation, group: &Group) -> Option<String> {
     let halted = is_halted(group).then(|| "updateStrategy was changed by hand, and holds a roll back".to_owned());
