@@ -80,10 +80,11 @@ pub fn gated() -> Result<Spec> {
     Ok((Database::Druid, spec_of(include_str!("../../examples/druid-ha.yaml"))?))
 }
 
-/// The same without what the Go operator cannot do: `rollout`, and a preStop hook that sleeps.
+/// The same as the Go operator takes it: with a storage class, and without `rollout` or a preStop hook that sleeps.
 pub fn large() -> Result<Spec> {
     let (database, mut spec) = gated()?;
     spec.as_object_mut().and_then(|spec| spec.remove("rollout"));
+    spec["nodes"]["historicals"]["volumeClaimTemplates"][0]["spec"]["storageClassName"] = json!("standard");
     for node in spec["nodes"].as_object_mut().into_iter().flat_map(|nodes| nodes.values_mut()) {
         node.as_object_mut().and_then(|node| node.remove("lifecycle"));
     }

@@ -14,7 +14,6 @@ use tokio::sync::{Mutex, MutexGuard};
 
 use crate::operator::Operator;
 
-pub const EXAMPLE: &str = include_str!("../../examples/druid-ha.yaml");
 const NAME: &str = "analytics";
 /// The first rollout may include the download of Druid.
 const PATIENCE: Duration = Duration::from_secs(20 * 60);
@@ -29,6 +28,13 @@ pub struct Cluster {
     api: Api<DynamicObject>,
     _sandbox: Sandbox,
     _turn: MutexGuard<'static, ()>,
+}
+
+/// With the default storage class by name, which the Go operator insists on.
+pub fn example() -> Result<Value> {
+    let mut druid: Value = serde_yaml::from_str(include_str!("../../examples/druid-ha.yaml"))?;
+    druid["spec"]["nodes"]["historicals"]["volumeClaimTemplates"][0]["spec"]["storageClassName"] = json!("standard");
+    Ok(druid)
 }
 
 /// Asks once a second. It does not panic, so that the next scenario still runs.
@@ -50,7 +56,7 @@ impl Cluster {
         println!("{} in {}", if is_real { "A real Druid" } else { "The stand-in" }, sandbox.dir().display());
         let (operator, ns) = (Operator::start(&sandbox).await?, sandbox.existing_namespace("default"));
         ns.add_nodes(&["a", "b", "c"]).await;
-        ns.apply_yaml(EXAMPLE).await?;
+        ns.apply_yaml(&example()?.to_string()).await?;
         let api = ns.dynamic("druid.apache.org/v1alpha1", "Druid").await?;
         let cluster = Self { ns, operator, is_real, api, _sandbox: sandbox, _turn };
         cluster.ready().await?;

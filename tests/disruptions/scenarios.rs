@@ -9,7 +9,7 @@ use rollbook_sandbox::DruidLoad;
 use serde_json::{Value, json};
 
 use self::{Mode::*, Scenario::*};
-use crate::cluster::{Cluster, EXAMPLE, until};
+use crate::cluster::{Cluster, example, until};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Mode {
@@ -67,7 +67,7 @@ impl Scenario {
     }
 
     pub async fn prepare(self, cluster: &Cluster, mode: Mode) -> Result<()> {
-        let mut nodes = serde_yaml::from_str::<Value>(EXAMPLE)?["spec"]["nodes"].take();
+        let mut nodes = example()?["spec"]["nodes"].take();
         for group in nodes.as_object_mut().context("the example has no nodes")?.values_mut() {
             // Under Groups, only the user's own budgets hold an eviction back. A null removes the last run's.
             let declared = group["podDisruptionBudgetSpec"].take();
