@@ -140,7 +140,7 @@ impl<'a> Fleet<'a> {
     /// Returns once each cluster has its pods.
     pub async fn build_with_go(&mut self, program: &Path, size: usize, pods_each: usize) -> Result<()> {
         // Polling the clusters that it has built would only slow the others.
-        let setting = [("MAX_CONCURRENT_RECONCILES", "16"), ("RECONCILE_WAIT", "5m")];
+        let setting = [("MAX_CONCURRENT_RECONCILES", "16"), ("RECONCILE_WAIT", "1m")];
         let mut builder = Operator::start_go(self.sandbox, program, &setting)?;
         for number in self.add(size).await {
             self.clusters[number].apply(&self.spec(number).1).await?;

@@ -80,13 +80,18 @@ pub fn gated() -> Result<Spec> {
     Ok((Database::Druid, spec_of(include_str!("../../examples/druid-ha.yaml"))?))
 }
 
-/// The same as the Go operator takes it: with a storage class, and without `rollout` or a preStop hook that sleeps.
+/// The same as the Go operator takes it: with a storage class and the probes' ports, and without `rollout` or a preStop hook that sleeps.
 pub fn large() -> Result<Spec> {
     let (database, mut spec) = gated()?;
     spec.as_object_mut().and_then(|spec| spec.remove("rollout"));
     spec["nodes"]["historicals"]["volumeClaimTemplates"][0]["spec"]["storageClassName"] = json!("standard");
+    let shared = spec.clone();
     for node in spec["nodes"].as_object_mut().into_iter().flat_map(|nodes| nodes.values_mut()) {
         node.as_object_mut().and_then(|node| node.remove("lifecycle"));
+        for probe in ["startUpProbe", "readinessProbe"] {
+            node[probe] = node.get(probe).unwrap_or(&shared[probe]).clone();
+            node[probe]["httpGet"]["port"] = node["druid.port"].clone();
+        }
     }
     Ok((database, spec))
 }

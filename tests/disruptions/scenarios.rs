@@ -85,6 +85,14 @@ impl Scenario {
             mounts.push(json!({ "name": "scratch", "mountPath": "/scratch" }));
         }
         if mode == Go {
+            // The Go operator would give every group's probes the port of the first.
+            let shared = example()?["spec"].take();
+            for group in nodes.as_object_mut().into_iter().flat_map(|all| all.values_mut()) {
+                for probe in ["startUpProbe", "readinessProbe"] {
+                    group[probe] = group.get(probe).unwrap_or(&shared[probe]).clone();
+                    group[probe]["httpGet"]["port"] = group["druid.port"].clone();
+                }
+            }
             // The same hook, in the form that the Go operator knows.
             for group in ["brokers", "routers"] {
                 nodes[group]["lifecycle"]["preStop"] = json!({ "sleep": null, "exec": { "command": ["sleep", "5"] } });
