@@ -6,17 +6,16 @@ use std::time::Duration;
 use anyhow::{Context, anyhow, bail, ensure};
 use futures::{StreamExt, TryStreamExt, stream};
 use http::StatusCode;
-use k8s_openapi::apiextensions_apiserver::pkg::apis::apiextensions::v1::CustomResourceDefinition;
-use kube::{
-    CustomResourceExt,
-    core::{ApiResource, DynamicObject, Resource},
-};
+use kube::core::{ApiResource, DynamicObject, Resource};
 use serde_json::Value;
 
 use super::{Database, Operator};
+use crate::objects::compare::items;
 
 const DEADLINE: Duration = Duration::from_secs(10);
 const CONCURRENT_CHECKS: usize = 8;
+/// Each of this operator's CRDs has it, and no Go operator's. Building a CRD to compare more would cost megabytes.
+const OWN_COLUMN: &str = "Phase";
 
 /// What the operator must be able to watch for one database.
 #[derive(Clone)]
@@ -24,7 +23,6 @@ pub(crate) struct Needs {
     pub database: &'static str,
     pub resource: ApiResource,
     children: Vec<ApiResource>,
-    definition: fn() -> CustomResourceDefinition,
 }
 
 impl Needs {
@@ -33,7 +31,6 @@ impl Needs {
             database: D::NAME,
             resource: ApiResource::erase::<D::Resource>(&()),
             children: D::CONFIRMED.iter().chain(D::CACHED).map(|kind| kind.resource()).collect(),
-            definition: D::Resource::crd,
         }
     }
 
@@ -62,12 +59,8 @@ impl Needs {
             let request = http::Request::get(uri).header("Accept", "application/json;as=Table;v=v1;g=meta.k8s.io");
             let call = tokio::time::timeout(DEADLINE, operator.client.request::<Value>(request.body(Vec::new())?));
             let Ok(Ok(table)) = call.await else { continue };
-            let shown =
-                |name: &str| table["columnDefinitions"].as_array().into_iter().flatten().any(|it| it["name"] == name);
-            let versions = (self.definition)().spec.versions.into_iter();
-            let mut columns = versions.flat_map(|version| version.additional_printer_columns.unwrap_or_default());
             ensure!(
-                columns.all(|it| shown(&it.name)),
+                items(&table["columnDefinitions"]).any(|column| column["name"] == OWN_COLUMN),
                 "its CRD is another operator's; replace it with the one that `rollbook crds` prints"
             );
             return Ok(());
