@@ -1,4 +1,4 @@
-//! A resource as the cache keeps it: as text, which takes a tenth of the memory of its decoded form.
+//! A resource as the cache keeps it: as text, which takes less memory than its decoded form.
 
 use std::{borrow::Cow, collections::BTreeMap, fmt, marker::PhantomData};
 
