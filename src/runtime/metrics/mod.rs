@@ -5,6 +5,7 @@
 
 mod families;
 mod figures;
+mod series;
 
 use std::{
     collections::BTreeMap,
@@ -91,11 +92,9 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 pub(super) fn text() -> impl Iterator<Item = String> {
     let clusters: Vec<_> =
         lock(&CLUSTERS).iter().filter_map(|(key, figures)| Some((key.clone(), figures.upgrade()?))).collect();
-    let process = PROCESS.registry.gather().into_iter();
-    process.chain(families::all(clusters)).filter_map(|family| {
-        let text = TextEncoder::new().encode_to_string(&[family]);
-        text.inspect_err(|error| tracing::warn!(%error, "cannot encode a metric")).ok()
-    })
+    let process = TextEncoder::new().encode_to_string(&PROCESS.registry.gather());
+    let process = process.inspect_err(|error| tracing::warn!(%error, "cannot encode a metric"));
+    process.into_iter().chain(families::all(clusters))
 }
 
 /// The namespace is empty for a watch of all.
