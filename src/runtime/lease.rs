@@ -28,6 +28,8 @@ pub(crate) struct Election {
     identity: String,
     /// The Lease as another replica last left it, and when it runs out by this clock.
     rival: Option<(LeaseSpec, Instant)>,
+    /// The Lease as this replica has just written it.
+    held: Option<Lease>,
 }
 
 enum Attempt {
@@ -41,7 +43,7 @@ impl Election {
         let pod = std::env::var("POD_NAME").unwrap_or_else(|_| super::MANAGER.into());
         // A restarted container keeps its pod's name, but must not inherit its predecessor's Lease.
         let run = crate::text::digest(format!("{} {}", std::process::id(), jiff::Timestamp::now()));
-        Self { api: Api::default_namespaced(client), name, identity: format!("{pod}_{run}"), rival: None }
+        Self { api: Api::default_namespaced(client), name, identity: format!("{pod}_{run}"), rival: None, held: None }
     }
 
     /// Returns once this replica leads, with the end of its first term.
@@ -103,7 +105,17 @@ impl Election {
 
     async fn attempt(&mut self) -> Result<Attempt> {
         let began = Instant::now();
+        // A renewal needs no read, since the write fails if anybody has touched the Lease.
+        if let Some(held) = self.held.take()
+            && let Ok(renewed) = self.claim(Some(held), began).await
+        {
+            return Ok(renewed);
+        }
         let stored = self.call("read", self.api.get_opt(&self.name)).await?;
+        self.claim(stored, began).await
+    }
+
+    async fn claim(&mut self, stored: Option<Lease>, began: Instant) -> Result<Attempt> {
         let spec = stored.as_ref().and_then(|lease| lease.spec.clone()).unwrap_or_default();
         let holder = spec.holder_identity.as_deref().unwrap_or_default();
         let ours = holder == self.identity;
@@ -132,7 +144,7 @@ impl Election {
         });
         let params = PostParams::default();
         // Either write fails if another replica has written since the read.
-        match stored {
+        self.held = Some(match stored {
             Some(Lease { metadata, .. }) => {
                 self.call("update", self.api.replace(&self.name, &params, &Lease { metadata, spec })).await?
             }
@@ -140,7 +152,7 @@ impl Election {
                 let metadata = ObjectMeta { name: Some(self.name.clone()), ..ObjectMeta::default() };
                 self.call("create", self.api.create(&params, &Lease { metadata, spec })).await?
             }
-        };
+        });
         Ok(Attempt::LeadsUntil(began + RENEW_WITHIN))
     }
 
