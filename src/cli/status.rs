@@ -110,8 +110,10 @@ fn describe(name: &Name, namespace: &str, live: &Live, stale: Option<bool>) -> S
     if let Some(rollout) = status.deployment_lifecycle.as_ref().filter(|it| it.rollout > 0) {
         describe_rollout(&mut sheet, rollout, name.kind.has_pods);
     }
-    let ailing =
-        status.conditions.iter().filter(|it| matches!(it.type_.as_str(), "Ready" | "Converged") && it.status != "True");
+    // During a rollout, what a node drain waits for is the rollout.
+    let is_rolled_out = status.deployment_lifecycle.as_ref().is_some_and(|it| it.phase == Phase::Succeeded);
+    let matters = |type_: &str| matches!(type_, "Ready" | "Converged") || type_ == "Drainable" && is_rolled_out;
+    let ailing = status.conditions.iter().filter(|it| matters(&it.type_) && it.status != "True");
     let decided = status.decision.as_ref().map(|decision| decision.message.as_str());
     for condition in ailing.filter(|it| decided.is_none_or(|message| !it.message.starts_with(message))) {
         sheet.line(&condition.type_, &format!("{} ({}): {}", condition.status, condition.reason, condition.message));

@@ -121,7 +121,7 @@ impl Tracker {
         }
         State::Waiting {
             message: blindness(live).unwrap_or_else(|| format!("{} [{rule}]", current.reason)),
-            pods: Some((current.updated_pods, current.total_pods)),
+            pods: (current.total_pods > 0).then_some((current.updated_pods, current.total_pods)),
         }
     }
 

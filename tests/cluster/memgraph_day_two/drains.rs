@@ -64,6 +64,8 @@ async fn two_drains_in_a_row_wait_for_the_replica_and_lose_no_write() {
 
     cluster.annotate(PAUSED, Some("true")).await;
     cluster.wait_reason("Drainable", "Paused").await;
+    let shown = crate::cli::Desk::new(ns).await.rollbook("status mgc/g").exits(0).await;
+    crate::cli::assert_has(&shown, "is on a cordoned node, and stays while the cluster is paused");
     resync.lift();
     cluster.wait_fact(DATA_1, "lag", "caught_up").await;
     assert_eq!(sent(ns, "DEMOTE"), 0, "a pause holds a drain's switchover");
