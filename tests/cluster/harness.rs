@@ -109,7 +109,9 @@ pub async fn get(address: SocketAddr, path: &str) -> anyhow::Result<(u16, String
 /// A new namespace that the shared operator watches.
 pub async fn namespace(prefix: &str) -> Namespace {
     Operator::shared().await;
-    Sandbox::shared().namespace(prefix).await
+    let namespace = Sandbox::shared().namespace(prefix).await;
+    crate::retire::after_this_test(namespace.name());
+    namespace
 }
 
 /// A new namespace for a test that starts, kills or configures an operator of its own.

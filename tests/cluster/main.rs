@@ -44,5 +44,6 @@ mod on_call;
 mod pipeline;
 mod pipeline_recipes;
 mod process;
+mod retire;
 mod truth;
 mod webhook;
