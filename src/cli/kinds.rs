@@ -165,8 +165,7 @@ impl Name {
 
 /// Names become part of URLs and selectors.
 pub(super) fn check_name(what: &str, name: &str) -> Result<(), String> {
-    let plain = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit();
-    if name.bytes().next().is_some_and(plain) && name.bytes().all(|byte| plain(byte) || b"-.".contains(&byte)) {
+    if crate::text::is_plain_name(name) {
         return Ok(());
     }
     Err(format!("{what} is {name:?}; it must be lower-case letters, digits, '-' and '.'"))

@@ -156,9 +156,7 @@ fn payload(resource: &DruidIngestion) -> Result<(&'static str, Value), String> {
 
 /// The name becomes part of a URL and of a selector.
 pub(super) fn is_name(name: &str) -> bool {
-    let plain = |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit();
-    let inner = |byte: u8| plain(byte) || b"-.".contains(&byte);
-    name.len() <= 63 && name.bytes().next().is_some_and(plain) && name.bytes().all(inner)
+    name.len() <= 63 && crate::text::is_plain_name(name)
 }
 
 pub(super) fn kind_of_type(type_: &str) -> Option<Kind> {

@@ -54,6 +54,12 @@ pub(crate) fn has_finalizer(meta: &ObjectMeta, finalizer: &str) -> bool {
     meta.finalizers.iter().flatten().any(|name| name == finalizer)
 }
 
+/// Decodes by way of text, as a reply is decoded. Any other way would put a second decoder of each Kubernetes type
+/// into the binary, at a cost of megabytes in all.
+pub(crate) fn decode<T: serde::de::DeserializeOwned>(object: &serde_json::Value) -> serde_json::Result<T> {
+    serde_json::from_str(&object.to_string())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -37,7 +37,8 @@ pub(crate) enum Request {
     ReportObservationFailed,
     /// Apply the plan's objects that restart nothing.
     Apply,
-    /// Store the plan's status, on condition that the resource is unchanged.
+    /// Store the plan's status, on condition that the resource is unchanged. If a step needs a live read, that is
+    /// checked even with nothing to store.
     StoreStatus(Applied),
     /// Add or remove the finalizer that keeps the resource until its intents are undone.
     SetFinalizer(bool),
@@ -76,6 +77,8 @@ pub(crate) struct Summary {
     pub would_succeed: bool,
     /// An earlier pass has seen a newer generation of the resource.
     pub is_behind: bool,
+    /// The live read took the resource from the cache. Storing the status shows whether that was right.
+    pub resource_is_assumed: bool,
     /// The finalizer is missing although an intent may be in force (`true`), or the reverse.
     pub finalizer: Option<bool>,
 }
@@ -91,6 +94,7 @@ pub(crate) enum Ending {
 }
 
 /// How far a pass has come.
+#[derive(Clone)]
 pub(crate) struct Progress {
     reading: Reading,
     /// The steps that it has yet to take, each with its index.
@@ -152,7 +156,9 @@ impl Progress {
     /// must not bring back a spec that an earlier live read has seen replaced.
     fn planned(&mut self, plan: Summary) -> Request {
         let needs_live_read = plan.would_succeed || plan.is_behind || plan.steps.iter().any(|step| step.live_read);
-        if needs_live_read && self.reading == Reading::Cached {
+        // Such a step is taken even if the status cannot be stored, so nothing would expose an outdated resource.
+        let needs_resource = plan.resource_is_assumed && plan.steps.iter().any(|step| step.ends_outage);
+        if needs_live_read && self.reading == Reading::Cached || needs_resource {
             return Request::Observe(Reading::Live);
         }
         (self.due, self.finalizer) = (plan.steps.into_iter().enumerate().collect(), plan.finalizer);

@@ -60,7 +60,7 @@ impl Pass<'_> {
         Api::namespaced_with(self.operator.client.clone(), self.namespace, &kind.resource())
     }
 
-    pub(super) fn untyped<D: Database>(&self) -> Api<Shallow<DynamicObject>> {
+    pub(crate) fn untyped<D: Database>(&self) -> Api<Shallow<DynamicObject>> {
         Api::namespaced_with(self.operator.client.clone(), self.namespace, &ApiResource::erase::<D::Resource>(&()))
     }
 

@@ -5,13 +5,12 @@ use std::{
     collections::{HashMap, HashSet},
     convert::Infallible,
     sync::{Arc, Mutex, PoisonError},
-    time::Duration,
 };
 
-use futures::{Stream, StreamExt, stream};
+use futures::{StreamExt, stream};
 use k8s_openapi::api::core::v1::ConfigMap;
 use kube::{
-    Resource, ResourceExt,
+    ResourceExt,
     core::PartialObjectMeta,
     runtime::{
         Controller,
@@ -129,7 +128,7 @@ async fn start<D: Database>(
 
     let readers = config_map_readers::<D>(&operator, namespace, store.clone());
     Controller::for_stream(stream::pending(), store)
-        .reconcile_on(resources.flat_map(one_by_one))
+        .reconcile_on(resources.flat_map(stream::iter))
         .reconcile_on(changes)
         .reconcile_on(readers)
         .with_config(Config::default().concurrency(CONCURRENT_PASSES))
@@ -159,34 +158,25 @@ fn config_map_readers<D: Database>(
     readers.flat_map(stream::iter).boxed()
 }
 
-/// Passes that all start at once finish no sooner, and hold their memory at the same time.
-fn one_by_one<T>(clusters: Vec<T>) -> impl Stream<Item = T> {
-    stream::iter(clusters).enumerate().then(async |(index, cluster)| {
-        if index > 0 {
-            tokio::time::sleep(Duration::from_millis(1)).await;
-        }
-        cluster
-    })
-}
-
 async fn fill(mut watch: stream::BoxStream<'static, Update>) -> stream::BoxStream<'static, Update> {
     while let Some(Update::Changed(_)) = watch.next().await {}
     watch
 }
 
 async fn pass<D: Database>(resource: Arc<Packed<D>>, context: Arc<Context<D>>) -> Result<Action, Infallible> {
-    // It was decoded once when it was packed.
-    let Ok(resource) = resource.unpack().map(Arc::new) else { return Ok(Action::await_change()) };
     let key = ClusterKey { namespace: resource.namespace().unwrap_or_default(), name: resource.name_any() };
-    if context.operator.settings.denied_namespaces.contains(&key.namespace) || D::ignores(resource.meta()) {
+    if context.operator.settings.denied_namespaces.contains(&key.namespace) || resource.ignored {
         return Ok(Action::await_change());
     }
-    let cluster = context
-        .clusters()
-        .entry(resource.uid().unwrap_or_default())
-        .or_insert_with(|| Arc::new(Cluster::new(&context.operator).into()))
-        .clone();
-    let mut cluster = cluster.lock().await;
-    let children = context.cache.children(&key);
-    Ok(Action::requeue(reconcile(&context.operator, &key, resource, children, &mut cluster).await))
+    let (operator, uid) = (&context.operator, resource.uid().unwrap_or_default());
+    let is_first = !context.clusters().contains_key(&uid);
+    let cluster = context.clusters().entry(uid).or_insert_with(|| Arc::new(Cluster::new(operator).into())).clone();
+    // Boxed, so that a pass takes its memory only once it has begun.
+    let work = || {
+        Box::pin(async {
+            let mut cluster = cluster.lock().await;
+            reconcile(operator, &key, resource, context.cache.children(&key), &mut cluster).await
+        })
+    };
+    Ok(Action::requeue(if is_first { operator.first_passes.run(work).await } else { work().await }))
 }

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::{Database, Error, Pass, Result, cache::for_kind, watch::Watched, within};
 use crate::{
-    objects::{Child, Children, Kind, Project},
+    objects::{self, Child, Children, Kind, Project},
     pass::{forecast::Surroundings, rehearsal::Objects},
 };
 
@@ -39,11 +39,8 @@ pub(crate) fn surroundings<D: Database>(scope: Scope<'_>) -> BoxFuture<'_, Resul
 
 /// Every child, whole, for `rollbook plan --takeover`.
 pub(crate) fn whole<D: Database>(scope: Scope<'_>) -> BoxFuture<'_, Result<(Children, Objects)>> {
-    let (client, namespace, name) = scope;
-    let list = async move |&kind: &Kind| {
-        let api = Api::<DynamicObject>::namespaced_with(client.clone(), namespace, &kind.resource());
-        let listed = within(format!("list {}", kind.resource().plural), api.list(&selector::<D>(name))).await?;
-        Result::Ok(Vec::from_iter(listed.into_iter().map(|object| (kind, json!(object)))))
+    let list = move |&kind: &Kind| async move {
+        Result::Ok(Vec::from_iter(untyped::<D>(scope, kind).await?.map(|object| (kind, object))))
     };
     let lists = futures::future::try_join_all(D::CONFIRMED.iter().chain(D::CACHED).map(list).collect::<Vec<_>>());
     let project = |(kind, object): &(Kind, Value)| for_kind!(*kind, decode::<D, _>)(*kind, object);
@@ -55,7 +52,7 @@ pub(crate) fn whole<D: Database>(scope: Scope<'_>) -> BoxFuture<'_, Result<(Chil
 
 #[expect(clippy::extra_unused_type_parameters, reason = "`for_kind` names a database")]
 fn decode<D, K: Watched + Project>(kind: Kind, object: &Value) -> Option<Child> {
-    Some(K::deserialize(object).ok()?.project(kind))
+    Some(objects::decode::<K>(object).ok()?.project(kind))
 }
 
 fn selector<D: Database>(name: &str) -> ListParams {
@@ -79,18 +76,23 @@ async fn confirmed<D: Database>(scope: Scope<'_>, kinds: &[Kind]) -> Result<Vec<
 }
 
 /// Keeps each object whole too, so that a step need not read it again before it writes it.
-async fn workloads<D: Database>((client, namespace, name): Scope<'_>, kind: Kind) -> Result<Vec<Child>> {
-    let (resource, what) = (kind.resource(), format!("list {}", kind.resource().plural));
-    let api = Api::<DynamicObject>::namespaced_with(client.clone(), namespace, &resource);
-    let listed = within(what.clone(), api.list(&selector::<D>(name))).await?;
-    let keep = |mut object: DynamicObject| {
-        object.types = Some(TypeMeta { api_version: resource.api_version.clone(), kind: resource.kind.clone() });
-        let object = json!(object);
+async fn workloads<D: Database>(scope: Scope<'_>, kind: Kind) -> Result<Vec<Child>> {
+    let keep = |object: Value| {
         let Child::Workload(mut workload) = for_kind!(kind, decode::<D, _>)(kind, &object)? else { return None };
         Arc::make_mut(&mut workload).whole = Some(object.to_string());
         Some(Child::Workload(workload))
     };
-    listed.into_iter().map(keep).collect::<Option<_>>().ok_or(Error::Outdated(what))
+    let kept = untyped::<D>(scope, kind).await?.map(keep).collect::<Option<_>>();
+    kept.ok_or_else(|| Error::Outdated(format!("list {}", kind.resource().plural)))
+}
+
+async fn untyped<D: Database>(scope: Scope<'_>, kind: Kind) -> Result<impl Iterator<Item = Value>> {
+    let ((client, namespace, name), resource) = (scope, kind.resource());
+    let api = Api::<DynamicObject>::namespaced_with(client.clone(), namespace, &resource);
+    let listed = within(format!("list {}", resource.plural), api.list(&selector::<D>(name))).await?;
+    // The items of a list do not say what they are.
+    let types = Some(TypeMeta { api_version: resource.api_version, kind: resource.kind });
+    Ok(listed.into_iter().map(move |object| json!(DynamicObject { types: types.clone(), ..object })))
 }
 
 fn list<D: Database, K: Watched + Project>(scope: Scope<'_>, kind: Kind) -> BoxFuture<'_, Result<Vec<Child>>> {

@@ -90,6 +90,7 @@ pub(crate) struct Operator {
     /// By `Database::NAME`.
     watched_since: Mutex<HashMap<&'static str, i64>>,
     fleet: permit::Fleet,
+    first_passes: slots::Slots,
 }
 
 impl Operator {
@@ -104,6 +105,7 @@ impl Operator {
             cordons: Default::default(),
             journal: None,
             fleet: Default::default(),
+            first_passes: slots::Slots::for_first_passes(),
             watched_since: Mutex::default(),
         }
     }

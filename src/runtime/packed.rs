@@ -3,7 +3,11 @@
 use std::{borrow::Cow, collections::BTreeMap, fmt, marker::PhantomData};
 
 use k8s_openapi::NamespaceResourceScope;
-use kube::{Resource, api::ObjectMeta, core::DeserializeGuard};
+use kube::{
+    Resource,
+    api::ObjectMeta,
+    core::{DeserializeGuard, error_boundary::InvalidObject},
+};
 use serde::{Deserialize, Deserializer, de};
 use serde_json::value::{RawValue, to_raw_value};
 
@@ -14,12 +18,14 @@ use crate::{
 };
 
 /// A resource, or the metadata of one that does not decode.
-pub(super) type Guarded<D> = Shallow<DeserializeGuard<<D as Database>::Resource>>;
+pub(super) type Guarded<D> = DeserializeGuard<<D as Database>::Resource>;
 
 pub(super) struct Packed<D> {
     /// Only what identifies it.
     meta: ObjectMeta,
     json: Box<str>,
+    /// It asks to be left alone.
+    pub ignored: bool,
     /// The namespace and name of each ConfigMap that its spec reads.
     pub config_maps: Vec<(String, String)>,
     /// What a team's rule may ask about it, if one does.
@@ -28,8 +34,17 @@ pub(super) struct Packed<D> {
 }
 
 impl<D: Database> Packed<D> {
-    pub(super) fn unpack(&self) -> serde_json::Result<Guarded<D>> {
-        serde_json::from_str(&self.json)
+    /// The guard's own decoder would first make two copies of the resource.
+    pub(super) fn unpack(&self) -> Guarded<D> {
+        #[derive(Deserialize)]
+        struct Head {
+            metadata: ObjectMeta,
+        }
+        let invalid = |error: serde_json::Error| InvalidObject {
+            error: error.to_string(),
+            metadata: serde_json::from_str(&self.json).map_or_else(|_| self.meta.clone(), |head: Head| head.metadata),
+        };
+        DeserializeGuard(serde_json::from_str(&self.json).map(|Shallow(resource)| resource).map_err(invalid))
     }
 
     fn pack(text: &RawValue) -> serde_json::Result<Self> {
@@ -43,18 +58,21 @@ impl<D: Database> Packed<D> {
         fields.insert("metadata".into(), &slim);
         let json = serde_json::to_string(&fields)?.as_str().into();
 
+        let ignored = D::ignores(&meta);
         let ObjectMeta { name, namespace, uid, resource_version, .. } = meta;
         let meta = ObjectMeta { name, namespace, uid, resource_version, ..ObjectMeta::default() };
-        let mut packed = Self { meta, json, config_maps: Vec::new(), peer: None, database: PhantomData };
-        let resource = packed.unpack()?;
-        packed.config_maps = D::CONFIG_MAPS.zip(resource.0.0.as_ref().ok()).map_or(Vec::new(), |(of, it)| of(it));
-        packed.peer = permit::needs_peers().then(|| Box::new(peer::<D>(&resource)));
+        let mut packed = Self { meta, json, ignored, config_maps: Vec::new(), peer: None, database: PhantomData };
+        if D::CONFIG_MAPS.is_some() || permit::needs_peers() {
+            let resource = packed.unpack();
+            packed.config_maps = D::CONFIG_MAPS.zip(resource.0.as_ref().ok()).map_or(Vec::new(), |(of, it)| of(it));
+            packed.peer = permit::needs_peers().then(|| Box::new(peer::<D>(&resource)));
+        }
         Ok(packed)
     }
 }
 
 fn peer<D: Database>(resource: &Guarded<D>) -> Peer {
-    match &resource.0.0 {
+    match &resource.0 {
         Ok(read) => Peer::of(read.meta(), D::status(read).map(AsRef::as_ref).filter(|it| !it.is_restored(read.meta()))),
         Err(_) => Peer { restarting: None, ..Peer::of(resource.meta(), None) },
     }
@@ -69,7 +87,7 @@ impl<'de, D: Database> Deserialize<'de> for Packed<D> {
 impl<D> Clone for Packed<D> {
     fn clone(&self) -> Self {
         let (meta, json, config_maps) = (self.meta.clone(), self.json.clone(), self.config_maps.clone());
-        Self { meta, json, config_maps, peer: self.peer.clone(), database: PhantomData }
+        Self { meta, json, ignored: self.ignored, config_maps, peer: self.peer.clone(), database: PhantomData }
     }
 }
 

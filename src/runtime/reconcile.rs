@@ -9,8 +9,16 @@ use std::{
 use kube::{Resource, ResourceExt, runtime::events::Recorder};
 
 use super::{
-    Database, Error, Operator, Pass, Reading, apply::AppliedObjects, cache::ClusterKey, journal, metrics, pace::Pacer,
-    packed::Guarded, refusals::Refusals, repeats::Repeats, report::Reporter, requests, store, unreadable,
+    Database, Error, Operator, Pass, Reading,
+    apply::AppliedObjects,
+    cache::ClusterKey,
+    journal, metrics,
+    pace::Pacer,
+    packed::{Guarded, Packed},
+    refusals::Refusals,
+    repeats::Repeats,
+    report::Reporter,
+    requests, store, unreadable,
     written::Written,
 };
 use crate::{
@@ -91,7 +99,7 @@ impl<D: Database> Cluster<D> {
 pub(super) async fn reconcile<D: Database>(
     operator: &Operator,
     key: &ClusterKey,
-    resource: Arc<Guarded<D>>,
+    resource: Arc<Packed<D>>,
     children: Children,
     cluster: &mut Cluster<D>,
 ) -> Duration {
@@ -128,7 +136,7 @@ pub(super) async fn reconcile<D: Database>(
     let mut journaled = std::mem::take(&mut cluster.journaled);
     let about = journal::Subject { kind: &D::Resource::kind(&()), namespace: &key.namespace, cluster: &key.name };
     let result = {
-        let work = pin!(attend(pass, &resource, children, cluster));
+        let work = pin!(attend(pass, resource.unpack(), children, cluster));
         journal::record(operator.journal.as_ref(), about, &mut journaled, work).await
     };
     (cluster.journaled, cluster.failed, cluster.written) = (journaled, result.is_err(), written);
@@ -150,28 +158,25 @@ pub(super) async fn reconcile<D: Database>(
 /// One pass, or what takes its place for a resource that is going, restored or unreadable.
 async fn attend<'a, D: Database>(
     pass: Pass<'a>,
-    resource: &Guarded<D>,
+    resource: Guarded<D>,
     children: Children,
     cluster: &'a mut Cluster<D>,
 ) -> super::Result<Duration> {
     let operator = pass.operator;
-    match &resource.0.0 {
-        _ if is_going(resource.meta()) => {
-            let finalize = async {
-                let _under_way = operator.leadership.act()?;
-                if has_finalizer(resource.meta(), UNDO) {
-                    tracing::warn!("giving up on the database, which may be left read-only or with a pod drained");
-                    pass.set_finalizer::<D>(UNDO, false).await?;
-                }
-                D::finalize(&pass, resource.meta(), children).await
-            };
-            finalize.await.map(|()| operator.settings.resync)
+    if is_going(resource.meta()) {
+        let _under_way = operator.leadership.act()?;
+        if has_finalizer(resource.meta(), UNDO) {
+            tracing::warn!("giving up on the database, which may be left read-only or with a pod drained");
+            pass.set_finalizer::<D>(UNDO, false).await?;
         }
-        Ok(resource) if is_restored::<D>(resource) => {
+        return D::finalize(&pass, resource.meta(), children).await.map(|()| operator.settings.resync);
+    }
+    match resource.0 {
+        Ok(resource) if is_restored::<D>(&resource) => {
             let version = resource.meta().resource_version.as_deref();
             store::clear::<D>(&pass, version).await.map(|()| operator.settings.resync)
         }
-        Ok(resource) => requests::run(pass, Arc::new(resource.clone()), children, cluster).await,
+        Ok(resource) => requests::run(pass, Arc::new(resource), children, cluster).await,
         Err(_) => unreadable::report(&pass, &mut cluster.reporter).await.map(|()| operator.settings.resync),
     }
 }

@@ -9,7 +9,7 @@ use kube::{Resource, runtime::events::EventType};
 
 use super::{
     Database, Error, Pass, Result, live, metrics,
-    packed::Guarded,
+    packed::Packed,
     permit,
     reconcile::{Cluster, is_going, is_restored},
     refusals, report, within,
@@ -34,6 +34,8 @@ struct Requests<'a, D: Database> {
     pass: Pass<'a>,
     cluster: &'a mut Cluster<D>,
     resource: Arc<D::Resource>,
+    /// For [`Summary::resource_is_assumed`].
+    resource_is_assumed: bool,
     children: Children,
     /// None of the evidence is older.
     read_at: Instant,
@@ -56,6 +58,7 @@ pub(super) async fn run<'a, D: Database>(
         pass,
         cluster,
         resource,
+        resource_is_assumed: false,
         children,
         read_at: Instant::now(),
         planned: None,
@@ -138,19 +141,20 @@ impl<D: Database> Requests<'_, D> {
         self.summary()
     }
 
-    /// No step is taken and no success told before the API server has confirmed the resource's version, when the status
-    /// is stored. If it does, the cached resource was the live one all along. Only a step that ends an outage goes
-    /// ahead without that, so the resource is read too if the cached plan has one, or an intent. One that only the live
-    /// plan has can do no more than label pods.
+    /// The API server confirms the resource's version when the status is stored. If it does, the cached resource was
+    /// the live one all along. A step that ends an outage does not wait for that, so it needs the resource read.
     async fn read_live(&mut self) -> Result<()> {
         let (pass, cached) = (&self.pass, &self.children);
         let may_end_outage = |(_, plan): &Planned<D>| plan.intent || plan.steps.iter().any(|it| it.needs().ends_outage);
         let is_behind = self.resource.meta().generation < self.cluster.generation;
-        if pass.retries || is_behind || self.planned.as_ref().is_none_or(may_end_outage) {
+        let is_in_doubt = pass.retries || is_behind || self.planned.as_ref().is_none_or(may_end_outage);
+        // A pass asks for a second live read only to have the resource read.
+        self.resource_is_assumed = !is_in_doubt && !self.resource_is_assumed;
+        if self.resource_is_assumed {
+            self.children = live::children::<D>(pass, &self.cluster.kinds, cached).await?;
+        } else {
             let both = futures::try_join!(live_resource::<D>(pass), live::children::<D>(pass, D::CONFIRMED, cached));
             (self.resource, self.children) = both?;
-        } else {
-            self.children = live::children::<D>(pass, &self.cluster.kinds, cached).await?;
         }
         Ok(())
     }
@@ -166,6 +170,7 @@ impl<D: Database> Requests<'_, D> {
         let (meta, status) = (resource.meta(), D::status(resource).map(AsRef::as_ref));
         Ok(Reply::Planned(Summary {
             is_behind: meta.generation < self.cluster.generation,
+            resource_is_assumed: self.resource_is_assumed,
             finalizer: Some(plan.intent).filter(|wanted| *wanted != has_finalizer(meta, UNDO)),
             ..crate::rules::journal::suppose(|| plan.summary(report::stored(&self.pass, meta, status)))
         }))
@@ -249,10 +254,10 @@ impl<D: Database> Requests<'_, D> {
 
 async fn live_resource<D: Database>(pass: &Pass<'_>) -> Result<Arc<D::Resource>> {
     let what = || format!("read {}", pass.name);
-    let live = within(what(), pass.api::<Guarded<D>>().get_opt(pass.name)).await?;
+    let live = within(what(), pass.api::<Packed<D>>().get_opt(pass.name)).await?;
     let current = |live: &D::Resource| {
         let meta = live.meta();
         meta.uid == pass.subject.uid && !is_going(meta) && !D::ignores(meta) && !is_restored::<D>(live)
     };
-    live.and_then(|live| live.0.0.ok()).filter(current).map(Arc::new).ok_or_else(|| Error::Outdated(what()))
+    live.and_then(|live| live.unpack().0.ok()).filter(current).map(Arc::new).ok_or_else(|| Error::Outdated(what()))
 }

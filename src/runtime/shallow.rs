@@ -7,6 +7,8 @@ use kube::{Resource, api::ObjectMeta};
 use serde::{Deserialize, Deserializer, de};
 use serde_json::{Value, value::RawValue};
 
+use crate::objects::decode;
+
 /// More than a valid spec has, so what is cut here is refused later. The parser stops at 128.
 const LEVELS: usize = 80;
 
@@ -18,7 +20,7 @@ impl<'de, K: de::DeserializeOwned> Deserialize<'de> for Shallow<K> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let text = Box::<RawValue>::deserialize(deserializer)?;
         let whole = serde_json::from_str(text.get());
-        whole.or_else(|_| K::deserialize(cut(&text, LEVELS))).map(Self).map_err(de::Error::custom)
+        whole.or_else(|_| decode(&cut(&text, LEVELS))).map(Self).map_err(de::Error::custom)
     }
 }
 

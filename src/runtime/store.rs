@@ -12,7 +12,7 @@ use kube::{
 };
 use serde_json::json;
 
-use super::{Database, Error, MANAGER, Pass, Result, Shallow, apply_patch, packed::Guarded, within};
+use super::{Database, Error, MANAGER, Pass, Result, Shallow, apply_patch, packed::Packed, within};
 
 /// A status is among the API server's costliest writes, and a starting pod changes it several times a second.
 /// So a comment is stored once it has been true for this long, and no later than the second limit.
@@ -20,7 +20,7 @@ const COMMENTARY_DELAY: Duration = Duration::from_secs(1);
 const LONGEST_DELAY: Duration = Duration::from_secs(3);
 
 pub(super) struct Store<D: Database> {
-    newest: Option<Arc<Guarded<D>>>,
+    newest: Option<Arc<Packed<D>>>,
     /// The versions that the writes leading to `newest` replaced. Versions have no order to go by.
     replaced: Vec<String>,
     /// Since when the stored status has been out of date.
@@ -37,7 +37,7 @@ impl<D: Database> Default for Store<D> {
 
 impl<D: Database> Store<D> {
     /// A pass on a resource that lacks the last status could only end in a conflict.
-    pub(super) fn freshest(&mut self, cached: Arc<Guarded<D>>) -> Arc<Guarded<D>> {
+    pub(super) fn freshest(&mut self, cached: Arc<Packed<D>>) -> Arc<Packed<D>> {
         if !cached.meta().resource_version.as_ref().is_some_and(|version| self.replaced.contains(version)) {
             (self.newest, self.replaced) = (None, Vec::new());
         }
@@ -78,7 +78,7 @@ impl<D: Database> Store<D> {
             "metadata": { "name": pass.name, "resourceVersion": version },
             "status": status,
         });
-        let (api, params) = (pass.api::<Guarded<D>>(), PatchParams::apply(MANAGER).force());
+        let (api, params) = (pass.api::<Packed<D>>(), PatchParams::apply(MANAGER).force());
         let patch = apply_patch(&body);
         let store = async {
             match api.patch_status(pass.name, &params, &patch).await {
@@ -87,8 +87,7 @@ impl<D: Database> Store<D> {
             }
         };
         let what = || String::from("store the status");
-        let mut stored = within(what(), store).await?.ok_or_else(|| Error::Outdated(what()))?;
-        stored.meta_mut().managed_fields = None;
+        let stored = within(what(), store).await?.ok_or_else(|| Error::Outdated(what()))?;
         if stored.meta().resource_version.as_deref() != version {
             self.replaced.extend(version.map(String::from));
         }

@@ -1,7 +1,7 @@
 //! Reports a stored resource whose spec does not decode. Its workloads stay as they are.
 
 use kube::runtime::events::EventType;
-use serde::{Deserialize, de::DeserializeOwned};
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::{
@@ -10,6 +10,7 @@ use super::{
 };
 use crate::{
     lifecycle::{Changes, Condition, Evidence, Status, WholeStatus},
+    objects::decode,
     pass::status::advance,
     text::without_secret_names,
 };
@@ -25,7 +26,7 @@ pub(super) async fn report<D: Database>(pass: &Pass<'_>, reporter: &mut Reporter
     let problem = decoding_problem::<D::Resource>(&json!(live)).ok_or_else(|| Error::Outdated(what()))?;
 
     let stored = &live.data["status"];
-    let previous = Status::deserialize(stored).ok().filter(|status| !status.is_restored(&live.metadata));
+    let previous = decode::<Status>(stored).ok().filter(|status| !status.is_restored(&live.metadata));
     let (mut status, read) = (previous.clone().unwrap_or_default(), report::stored(pass, &live.metadata, None));
     status.set_condition(&Condition::new("Converged", Some(false), "InvalidSpec", &problem), read.generation, read.now);
     let evidence = Evidence { invalid_spec: Some(problem.clone()), ..Evidence::default() };
@@ -38,7 +39,7 @@ pub(super) async fn report<D: Database>(pass: &Pass<'_>, reporter: &mut Reporter
             whole.extend(shared);
         }
         let mut whole = Value::Object(whole);
-        if let Ok(mut typed) = D::Status::deserialize(&whole) {
+        if let Ok(mut typed) = decode::<D::Status>(&whole) {
             typed.follow_phase();
             whole = json!(typed);
         }
@@ -64,9 +65,9 @@ fn decoding_problem<T: DeserializeOwned>(object: &Value) -> Option<String> {
     let is_cause = |field: &&String| {
         let mut rest = object.clone();
         rest.pointer_mut(&pointer).and_then(|parent| parent.as_object_mut()?.remove(*field));
-        T::deserialize(&rest)
+        serde_path_to_error::deserialize::<_, T>(&rest)
             .err()
-            .map(|error| error.to_string())
+            .map(|error| error.inner().to_string())
             .is_none_or(|left| left != why && !left.starts_with("missing field"))
     };
     let fields = object.pointer(&pointer).and_then(Value::as_object);

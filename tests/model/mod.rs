@@ -12,6 +12,7 @@
 //! `gates` has Druid's single pods, and `secrets` the licence, login and certificates of Memgraph.
 //! `takeover` has the adoption of a Memgraph cluster.
 //! `access`, for Memgraph's external addresses, is small enough for one file.
+//! `resource` has a cache that shows an old spec or status, under any tables at all.
 //! `ingestion` is small enough to have its world and its operator in one file.
 
 mod access;
@@ -23,6 +24,7 @@ mod memgraph;
 mod memo;
 mod pass;
 mod phase;
+mod resource;
 mod secrets;
 mod takeover;
 

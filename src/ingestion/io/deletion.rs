@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use kube::{api::ObjectMeta, runtime::events::EventType};
-use serde::Deserialize;
 use serde_json::json;
 
 use super::{calls::Cluster, peers};
@@ -26,7 +25,7 @@ pub(super) async fn finalize(pass: &Pass<'_>, meta: &ObjectMeta) -> Result<()> {
     let Some(live) = pass.resource::<Driver>().await?.filter(|live| has_finalizer(&live.metadata, FINALIZER)) else {
         return Ok(());
     };
-    match DruidIngestion::deserialize(json!(live)) {
+    match crate::objects::decode::<DruidIngestion>(&json!(live)) {
         Ok(resource) => stop(pass, Snapshot::new(Arc::new(resource), 0, jiff::Timestamp::now().as_second())).await?,
         Err(_) => {
             pass.event(EventType::Warning, SHUT_DOWN[1], "The resource cannot be read, so nothing was stopped").await

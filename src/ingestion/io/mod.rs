@@ -10,7 +10,6 @@ use std::{
 
 use kube::{
     api::{ListParams, ObjectMeta},
-    core::DeserializeGuard,
     runtime::events::EventType,
 };
 
@@ -27,14 +26,14 @@ use super::{
 use crate::{
     druid::IGNORED,
     lifecycle::Builds,
-    objects::{Children, Kind, is_set},
+    objects::{Children, Kind, decode, is_set},
     pass::{Plan, Reading},
-    runtime::{Database, Error, Pass, Result, Shallow, within},
+    runtime::{Database, Error, Pass, Result, within},
 };
 
 /// How long a resource that has converged reuses the list of its peers. Every step reads it anew.
 const PEERS_LIFETIME: Duration = Duration::from_secs(300);
-/// The first release that is not known to ignore a supervisor's `id`.
+/// Druid 33 ignores a supervisor's `id`. The next release added several supervisors for one datasource.
 const HONOURS_ID_FROM: u32 = 34;
 
 #[derive(Default)]
@@ -172,12 +171,12 @@ async fn read(pass: &Pass<'_>, snapshot: &mut Snapshot) {
 }
 
 async fn peers(pass: &Pass<'_>, own: &DruidIngestion) -> Result<Vec<Peer>> {
-    let api = pass.api::<Shallow<DeserializeGuard<DruidIngestion>>>();
+    let api = pass.untyped::<Driver>();
     let (mut peers, mut page) = (Vec::new(), ListParams::default().limit(50));
     loop {
         let listed = within("list druidingestions".into(), api.list(&page)).await?;
         page.continue_token = listed.metadata.continue_.clone().filter(|token| !token.is_empty());
-        peers.extend(listed.items.iter().filter_map(|peer| Peer::of(peer.0.0.as_ref().ok()?, own)));
+        peers.extend(listed.items.iter().filter_map(|peer| Peer::of(&decode(&serde_json::json!(peer.0)).ok()?, own)));
         if page.continue_token.is_none() {
             return Ok(peers);
         }

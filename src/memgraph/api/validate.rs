@@ -59,7 +59,7 @@ impl MemgraphClusterSpec {
 }
 
 fn parse<T: DeserializeOwned>(item: &Named, path: &str) -> Result<T, String> {
-    serde_json::from_value(json!(item)).map_err(|error| format!("{path}: {error}"))
+    serde_path_to_error::deserialize(&json!(item)).map_err(|error| format!("{path}: {}", error.inner()))
 }
 
 #[cfg(test)]

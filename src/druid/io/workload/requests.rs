@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::{Writer, template};
 use crate::{
     druid::record::Record,
-    objects::{Child, Kind, MANAGER, Project, RECORD, Workload},
+    objects::{Child, Kind, MANAGER, Project, RECORD, Workload, decode},
     runtime::{Error, Result, within},
 };
 
@@ -82,8 +82,8 @@ impl Writer<'_> {
         let mut object = json!(object);
         object["metadata"]["annotations"][RECORD] = json!(json!(record).to_string());
         let child = match self.group.kind {
-            Kind::Deployment => serde_json::from_value::<Deployment>(object).map(|it| it.project(self.group.kind)),
-            kind => serde_json::from_value::<StatefulSet>(object).map(|it| it.project(kind)),
+            Kind::Deployment => decode::<Deployment>(&object).map(|it| it.project(self.group.kind)),
+            kind => decode::<StatefulSet>(&object).map(|it| it.project(kind)),
         };
         if let Ok(Child::Workload(workload)) = child { Arc::unwrap_or_clone(workload) } else { Workload::default() }
     }
