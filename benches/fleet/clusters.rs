@@ -27,7 +27,7 @@ use crate::{
 const CREATED_AT_ONCE: usize = 60;
 /// Druid's default probes wait three minutes. Memgraph would fail over at this speed, so it must not share the namespace.
 const PROBES_SPEED: f64 = 20.0;
-pub const PATIENCE: Duration = Duration::from_secs(1800);
+pub const PATIENCE: Duration = Duration::from_secs(3600);
 
 pub struct Cluster {
     pub database: Database,

@@ -91,45 +91,44 @@ async fn main() -> Result<()> {
     let mut args = Args::parse();
     args.sizes.sort_unstable();
     args.sizes.dedup();
-    let mut report = Report::default();
-    let outcome = measure(&args, &mut report).await;
-    // What was measured before a failure took minutes.
+    let (mut report, mut failed) = (Report::default(), 0);
+    for &part in Part::value_variants().iter().filter(|part| !args.skip.contains(part)) {
+        // One part's failure must not cost the others, which take up to an hour.
+        if let Err(error) = measure(part, &args, &mut report).await {
+            progress(format!("FAILED: {error:#}"));
+            failed += 1;
+        }
+    }
     print!("{report}");
-    outcome
+    anyhow::ensure!(failed == 0, "{failed} parts failed; their causes are above");
+    Ok(())
 }
 
 /// Each part has a sandbox of its own, so that a fleet is exactly as large as its row says.
-async fn measure(args: &Args, report: &mut Report) -> Result<()> {
-    let runs = |part| !args.skip.contains(&part);
-    let mut given = |path: &Option<PathBuf>, wanted: bool, variable: &'static str| {
-        report.not_run.extend((wanted && path.is_none()).then_some(variable));
-        path.clone()
-    };
-    let go = given(&args.go_operator, runs(Part::Baseline) || runs(Part::Large), "ROLLBOOK_GO_DRUID_OPERATOR");
-    let manifests = given(&args.manifests, runs(Part::Ordinary), "ROLLBOOK_UPSTREAM_MANIFESTS");
-
-    if runs(Part::Alone) {
-        let sandbox = sandbox(args).await?;
-        let _operator = Operator::start(&sandbox, &args.operator)?;
-        report.alone = Some(Rolls::create(&sandbox, args.at_once).await?.measure(args.rounds).await?);
-    }
-    if let Some(go) = go.as_ref().filter(|_| runs(Part::Baseline)) {
-        report.race = race::measure(&sandbox(args).await?, go, args).await?;
-    }
-    if runs(Part::Rest) || runs(Part::Beside) {
-        smallest(args, report).await?;
-    }
-    if let Some(folder) = manifests.filter(|_| runs(Part::Ordinary)) {
-        report.rest.push(at_rest(args, "ordinary", specs::ordinary(&folder)?, 100).await?);
-    }
-    if runs(Part::Gated) {
-        report.rest.push(at_rest(args, "under Pods", vec![specs::gated()?], 20).await?);
-    }
-    if let Some(go) = go.as_ref().filter(|_| runs(Part::Large)) {
-        // This part is the longest, and a person may give it up.
-        progress(format!("so far:\n{report}"));
-        let (sandbox, window) = (sandbox(args).await?, Duration::from_secs(args.window));
-        switch::measure(&sandbox, [&args.operator, go], args.large, window, &mut report.large).await?;
+async fn measure(part: Part, args: &Args, report: &mut Report) -> Result<()> {
+    let mut lacks = |variable| report.not_run.extend(Some(variable).filter(|it| !report.not_run.contains(it)));
+    match (part, &args.go_operator, &args.manifests) {
+        (Part::Alone, ..) => {
+            let sandbox = sandbox(args).await?;
+            let _operator = Operator::start(&sandbox, &args.operator)?;
+            report.alone = Some(Rolls::create(&sandbox, args.at_once).await?.measure(args.rounds).await?);
+        }
+        (Part::Baseline, Some(go), _) => report.race = race::measure(&sandbox(args).await?, go, args).await?,
+        // These two share their fleet.
+        (Part::Beside, ..) if !args.skip.contains(&Part::Rest) => {}
+        (Part::Rest | Part::Beside, ..) => smallest(args, report).await?,
+        (Part::Ordinary, _, Some(folder)) => {
+            report.rest.push(at_rest(args, "ordinary", specs::ordinary(folder)?, 100).await?);
+        }
+        (Part::Gated, ..) => report.rest.push(at_rest(args, "under Pods", vec![specs::gated()?], 20).await?),
+        (Part::Large, Some(go), _) => {
+            // This part is the longest, and a person may give it up.
+            progress(format!("so far:\n{report}"));
+            let (sandbox, window) = (sandbox(args).await?, Duration::from_secs(args.window));
+            switch::measure(&sandbox, [&args.operator, go], args.large, window, &mut report.large).await?;
+        }
+        (Part::Baseline | Part::Large, None, _) => lacks("ROLLBOOK_GO_DRUID_OPERATOR"),
+        (Part::Ordinary, _, None) => lacks("ROLLBOOK_UPSTREAM_MANIFESTS"),
     }
     Ok(())
 }

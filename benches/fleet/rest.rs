@@ -54,6 +54,7 @@ pub async fn watch(fleet: &Fleet<'_>, title: &str, operator: &Operator, window: 
         operator.scrape().await?;
     }
     let cpu = (operator.cpu()? - cpu_before).div_duration_f64(opened.elapsed());
+    progress(format!("{title}: {:.1} MB, {:.3}% of a core", operator.megabytes("VmRSS")?, cpu * 100.0));
     Ok(Rest {
         title: format!("{} {title}", fleet.size()),
         window,
