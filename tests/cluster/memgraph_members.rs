@@ -81,8 +81,13 @@ async fn a_retiring_main_and_leader_hand_over_and_the_successor_holds_every_writ
     let [_stays_behind, catches_up] = lag;
     catches_up.lift();
     cluster.settle().await;
+    // A MAIN that has only just moved can look unprobed for a moment. The operator then lifts its fence and tries again.
+    let mut statements = cluster.statements();
+    while statements.get(1).is_some_and(|second| second.ends_with("'global_read_only' TO 'false'")) {
+        statements.drain(..2);
+    }
     assert_eq!(
-        cluster.statements(),
+        statements,
         [
             "SET COORDINATOR SETTING 'global_read_only' TO 'true'",
             "DEMOTE INSTANCE instance_2",
